@@ -1,0 +1,1 @@
+//! Markers, trajectories, layouts and deconvolution of spatial domains.

@@ -1,0 +1,1 @@
+//! The histotope program: find spatial domains from the command line.

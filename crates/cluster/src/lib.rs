@@ -1,0 +1,1 @@
+//! Gaussian mixtures, Leiden, Louvain, spectral clustering, k-means and consensus.

@@ -1,0 +1,108 @@
+//! Sparse matrices made from the rows and columns of others.
+
+use rayon::prelude::*;
+
+use super::{SparseMatrix, offsets_of};
+use crate::{Result, check};
+
+const DROPPED: u32 = u32::MAX;
+
+impl SparseMatrix {
+    /// The transpose, in time linear in the stored entries.
+    #[must_use]
+    pub fn transpose(&self) -> Self {
+        let mut lengths = vec![0; self.ncols];
+        self.columns.iter().for_each(|&column| lengths[column as usize] += 1);
+        Self::bucket_by_row(
+            self.nrows(),
+            lengths,
+            self.entries().map(|(row, column, value)| (column, row, value)),
+        )
+    }
+
+    /// The given rows, in that order.
+    ///
+    /// # Errors
+    /// If there is no such row.
+    pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
+        check::addressable("rows", rows.len())?;
+        rows.iter().try_for_each(|&row| check::index("row", row, self.nrows()))?;
+        let mut picked = Self::allocate(self.ncols, rows.iter().map(|&row| self.span(row).len()));
+        picked.par_rows_mut().zip(rows).for_each(|((columns, values), &row)| {
+            columns.copy_from_slice(self.row(row).columns);
+            values.copy_from_slice(self.row(row).values);
+        });
+        Ok(picked)
+    }
+
+    /// The given columns, in that order.
+    ///
+    /// # Errors
+    /// If there is no such column, or one is given twice.
+    pub fn select_columns(&self, columns: &[usize]) -> Result<Self> {
+        self.gather_columns(&columns.iter().copied().map(Some).collect::<Vec<_>>())
+    }
+
+    /// Like [`select_columns`](Self::select_columns), with a column of zeros for each `None`.
+    ///
+    /// # Errors
+    /// If there is no such column, or one is given twice.
+    pub fn gather_columns(&self, sources: &[Option<usize>]) -> Result<Self> {
+        check::addressable("columns", sources.len())?;
+        let mut target = vec![DROPPED; self.ncols];
+        for (new, old) in sources.iter().enumerate().filter_map(|(new, old)| Some((new, (*old)?))) {
+            check::index("column", old, self.ncols)?;
+            check::parameter(
+                "columns",
+                format_args!("a list with {old} twice"),
+                target[old] == DROPPED,
+                "distinct columns",
+            )?;
+            target[old] = new as u32;
+        }
+        let kept_in = |row| {
+            self.row(row).columns.iter().filter(|&&old| target[old as usize] != DROPPED).count()
+        };
+        let lengths: Vec<_> = (0..self.nrows()).into_par_iter().map(kept_in).collect();
+        let mut picked = Self::allocate(sources.len(), lengths);
+        picked.par_rows_mut().enumerate().for_each(|(row, (columns, values))| {
+            // Writing first and advancing only past kept entries avoids an unpredictable branch.
+            let mut next = 0;
+            for (old, value) in self.row(row).iter() {
+                if next == columns.len() {
+                    break;
+                }
+                (columns[next], values[next]) = (target[old], value);
+                next += usize::from(target[old] != DROPPED);
+            }
+        });
+        if !sources.iter().flatten().is_sorted() {
+            picked.sort_rows();
+        }
+        Ok(picked)
+    }
+
+    /// The rows of each matrix, one below the other.
+    ///
+    /// # Errors
+    /// If they differ in their number of columns.
+    pub fn stack(matrices: &[&Self]) -> Result<Self> {
+        let ncols = matrices.first().map_or(0, |first| first.ncols);
+        matrices.iter().try_for_each(|matrix| check::length("columns", matrix.ncols, ncols))?;
+        check::addressable("rows", matrices.iter().map(|matrix| matrix.nrows()).sum())?;
+        Ok(Self {
+            ncols,
+            offsets: offsets_of(
+                matrices.iter().flat_map(|matrix| matrix.rows().map(|row| row.len())),
+            ),
+            columns: matrices.iter().map(|matrix| matrix.columns()).collect::<Vec<_>>().concat(),
+            values: matrices.iter().map(|matrix| matrix.values()).collect::<Vec<_>>().concat(),
+        })
+    }
+
+    fn allocate(ncols: usize, lengths: impl IntoIterator<Item = usize>) -> Self {
+        let offsets = offsets_of(lengths);
+        let count = offsets[offsets.len() - 1];
+        Self { ncols, offsets, columns: vec![0; count], values: vec![0.0; count] }
+    }
+}

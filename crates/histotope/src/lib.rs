@@ -1,0 +1,1 @@
+//! Find spatial domains in spatial transcriptomics data.

@@ -1,0 +1,46 @@
+//! Decompositions of small dense matrices.
+
+use faer::Side;
+use ndarray::{Array1, Array2, ArrayView2};
+
+use crate::bridge::{as_faer, from_faer};
+
+/// Eigenvalues in falling order, with their vectors.
+#[derive(Clone, Debug)]
+pub struct Eigen {
+    /// The eigenvalues, largest first.
+    pub values: Array1<f64>,
+    /// One unit eigenvector in each column.
+    pub vectors: Array2<f64>,
+}
+
+/// All eigenpairs of a symmetric matrix; `None` if the iteration fails, as it does on NaN.
+pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Option<Eigen> {
+    let eigen = as_faer(matrix).self_adjoint_eigen(Side::Lower).ok()?;
+    let values = eigen.S().column_vector().iter().rev().copied().collect();
+    Some(Eigen { values, vectors: from_faer(eigen.U().reverse_cols()) })
+}
+
+/// Orthonormal columns that span those of a tall matrix, by Householder QR.
+pub fn orthonormal_basis(matrix: ArrayView2<f64>) -> Array2<f64> {
+    from_faer(as_faer(matrix).qr().compute_thin_Q().as_ref())
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn eigenpairs_come_largest_first_and_rebuild_the_matrix() {
+        let matrix = array![[2.0, 1.0, 0.0], [1.0, 2.0, 0.0], [0.0, 0.0, 5.0]];
+        let Eigen { values, vectors } = symmetric_eigen(matrix.view()).unwrap();
+        assert!((&values - array![5.0, 3.0, 1.0]).iter().all(|error| error.abs() < 1e-12));
+        assert!(
+            ((&vectors * &values).dot(&vectors.t()) - matrix)
+                .iter()
+                .all(|error| error.abs() < 1e-12)
+        );
+    }
+}

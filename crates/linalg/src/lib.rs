@@ -1,0 +1,25 @@
+//! Linear algebra for histotope's stages, on `ndarray` views.
+//!
+//! Work is cut into pieces whose size depends on the input alone and is summed in a fixed order,
+//! so results are the same at any thread count. SIMD is chosen at run time.
+//!
+//! This crate serves the other histotope crates, which check their input first. Its functions
+//! panic on mismatched shapes, as `ndarray`'s do.
+//!
+//! ```
+//! use ndarray::array;
+//!
+//! let points = array![[1.0, 2.0], [3.0, 4.0]];
+//! let gram = histotope_linalg::inner_product(points.view(), points.view());
+//! assert_eq!(gram, array![[10.0, 14.0], [14.0, 20.0]]);
+//! ```
+
+mod bridge;
+mod decompose;
+mod product;
+mod sparse;
+
+pub use bridge::Real;
+pub use decompose::{Eigen, orthonormal_basis, symmetric_eigen};
+pub use product::{inner_product, product, product_into};
+pub use sparse::{sparse_product, sparse_product_into};

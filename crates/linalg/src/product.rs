@@ -1,0 +1,72 @@
+//! Dense matrix products.
+
+use faer::{Accum, Par};
+use ndarray::parallel::prelude::*;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+
+use crate::bridge::{Real, as_faer, as_faer_mut};
+
+/// Rows in one task: enough to repay packing the other operand.
+const BLOCK: usize = 512;
+
+/// `out = keep · out + left · right` on the calling thread, where `keep` is 1 if `accumulate` and else 0.
+pub fn product_into<T: Real>(
+    out: ArrayViewMut2<T>,
+    left: ArrayView2<T>,
+    right: ArrayView2<T>,
+    accumulate: bool,
+) {
+    let mode = if accumulate { Accum::Add } else { Accum::Replace };
+    faer::linalg::matmul::matmul(
+        as_faer_mut(out),
+        mode,
+        as_faer(left),
+        as_faer(right),
+        T::one(),
+        Par::Seq,
+    );
+}
+
+/// `left · right`, in parallel over the rows of `left`.
+pub fn product<T: Real>(left: ArrayView2<T>, right: ArrayView2<T>) -> Array2<T> {
+    let mut out = Array2::zeros((left.nrows(), right.ncols()));
+    let blocks = out
+        .axis_chunks_iter_mut(Axis(0), BLOCK)
+        .into_par_iter()
+        .zip(left.axis_chunks_iter(Axis(0), BLOCK));
+    blocks.for_each(|(out, left)| product_into(out, left, right, false));
+    out
+}
+
+/// `leftᵀ · right` for two tall matrices, in parallel over their rows.
+///
+/// Partial sums are added pairwise, which keeps `f32` accurate over millions of rows.
+pub fn inner_product<T: Real>(left: ArrayView2<T>, right: ArrayView2<T>) -> Array2<T> {
+    if left.nrows() <= 2 * BLOCK {
+        let mut out = Array2::zeros((left.ncols(), right.ncols()));
+        product_into(out.view_mut(), left.t(), right, false);
+        return out;
+    }
+    let half = left.nrows() / 2;
+    let (left, right) = (left.split_at(Axis(0), half), right.split_at(Axis(0), half));
+    let (upper, lower) =
+        rayon::join(|| inner_product(left.0, right.0), || inner_product(left.1, right.1));
+    upper + lower
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::s;
+
+    use super::*;
+
+    #[test]
+    fn products_match_ndarray_on_strided_views() {
+        let whole =
+            Array2::from_shape_fn((3000, 12), |(row, column)| ((row * 7 + column * 3) % 11) as f64);
+        let (tall, small) =
+            (whole.slice(s![..;-1, ..;2]), whole.slice(s![..5, ..6]).reversed_axes());
+        assert_eq!(product(tall, small), tall.dot(&small));
+        assert_eq!(inner_product(tall, whole.view()), tall.t().dot(&whole));
+    }
+}

@@ -1,0 +1,99 @@
+//! Products of a sparse matrix with a dense one.
+
+use histotope_core::{Row, SparseMatrix};
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+
+/// Rows in one task.
+const BLOCK: usize = 128;
+
+/// `sparse · dense`, in parallel over the rows of `sparse`.
+pub fn sparse_product(sparse: &SparseMatrix, dense: ArrayView2<f32>) -> Array2<f32> {
+    assert_eq!(sparse.ncols(), dense.nrows(), "the inner dimensions of a product must agree");
+    let (dense, mut out) = (dense.as_standard_layout(), vec![0.0; sparse.nrows() * dense.ncols()]);
+    let width = dense.ncols();
+    sparse_product_into(
+        &mut out,
+        |row| sparse.row(row),
+        dense.as_slice().expect("the layout is standard"),
+        width,
+    );
+    Array2::from_shape_vec((sparse.nrows(), width), out).expect("the buffer has this shape")
+}
+
+/// Overwrites row `i` of `out` with `row(i) · dense`, in parallel. Both hold rows of `width` values.
+pub fn sparse_product_into<'a>(
+    out: &mut [f32],
+    row: impl Fn(usize) -> Row<'a> + Sync,
+    dense: &[f32],
+    width: usize,
+) {
+    if width == 0 {
+        return;
+    }
+    let arch = pulp::Arch::new();
+    out.par_chunks_mut(BLOCK * width).enumerate().for_each(|(block, out)| {
+        arch.dispatch(
+            #[inline(always)]
+            || {
+                for (offset, out) in out.chunks_exact_mut(width).enumerate() {
+                    combine_rows(out, row(block * BLOCK + offset), dense);
+                }
+            },
+        );
+    });
+}
+
+#[inline(always)]
+fn combine_rows(out: &mut [f32], row: Row, dense: &[f32]) {
+    let done = combine_strips::<128>(out, row, dense, 0);
+    let done = combine_strips::<64>(out, row, dense, done);
+    let done = combine_strips::<32>(out, row, dense, done);
+    let done = combine_strips::<16>(out, row, dense, done);
+    let done = combine_strips::<8>(out, row, dense, done);
+    let done = combine_strips::<4>(out, row, dense, done);
+    combine_strips::<1>(out, row, dense, done);
+}
+
+/// Fills `out` from column `start` in strips of `N`, whose sums stay in registers. Returns the first column left.
+#[inline(always)]
+fn combine_strips<const N: usize>(
+    out: &mut [f32],
+    row: Row,
+    dense: &[f32],
+    mut start: usize,
+) -> usize {
+    let width = out.len();
+    while start < width && width >= N && (start + N <= width || 2 * (width - start) > N) {
+        // A strip that is more than half needed steps back to overlap the last, saving narrower passes.
+        let first = start.min(width - N);
+        let mut sums = [0.0; N];
+        for (source, weight) in row.iter() {
+            let values = &dense[source * width + first..][..N];
+            for (sum, value) in sums.iter_mut().zip(values) {
+                *sum += weight * value;
+            }
+        }
+        out[first..first + N].copy_from_slice(&sums);
+        start = first + N;
+    }
+    start
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_width_matches_the_dense_product() {
+        let left = Array2::from_shape_fn((200, 9), |(row, column)| {
+            ((row * 5 + column * 3) % 7).saturating_sub(3) as f32
+        });
+        let sparse = SparseMatrix::from_dense(left.view()).unwrap();
+        for width in (0..70).chain([127, 128, 200, 300]) {
+            let right =
+                Array2::from_shape_fn((9, width), |(row, column)| ((row + column * 2) % 13) as f32);
+            assert_eq!(sparse_product(&sparse, right.view()), left.dot(&right), "width {width}");
+        }
+    }
+}

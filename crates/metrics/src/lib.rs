@@ -1,0 +1,1 @@
+//! Scores for clusterings, embeddings and spatial domains.

@@ -1,0 +1,1 @@
+//! Encoders that embed spots by expression and position.

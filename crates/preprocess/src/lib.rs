@@ -1,0 +1,1 @@
+//! Filtering, gene selection, normalisation, PCA and batch correction on sparse counts.

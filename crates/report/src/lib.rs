@@ -1,0 +1,1 @@
+//! Plots and an offline HTML report of spatial domains.

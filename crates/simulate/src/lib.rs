@@ -1,0 +1,1 @@
+//! Seeded tissues with known spatial domains.

@@ -1,0 +1,1 @@
+//! Tests that use histotope as a downstream crate would.
