@@ -16,10 +16,12 @@
 
 mod bridge;
 mod decompose;
+mod panels;
 mod product;
 mod sparse;
 
 pub use bridge::Real;
 pub use decompose::{Eigen, orthonormal_basis, symmetric_eigen};
+pub use panels::{Lane, PANEL, Panels};
 pub use product::{inner_product, product, product_into};
 pub use sparse::{sparse_product, sparse_product_into};
