@@ -1,0 +1,115 @@
+//! A division of space into the cells of a few centres.
+
+use histotope_core::Seed;
+use histotope_linalg::{PANEL, Panels};
+use rayon::prelude::*;
+
+use super::points::Points;
+
+/// Points in one task.
+const BLOCK: usize = 256;
+
+/// The sampled points that place each centre.
+const SAMPLE_PER_CELL: usize = 32;
+
+/// Rounds of Lloyd's iteration. Rough cells cost some speed and no accuracy.
+const ROUNDS: usize = 4;
+
+/// Centres, each of which owns the space nearest to it.
+#[derive(Clone, Debug)]
+pub(super) struct Cells {
+    pub(super) centres: Points,
+    panels: Panels<f32>,
+}
+
+impl Cells {
+    /// About √n cells that follow the density of the points.
+    pub(super) fn fit(points: &Points, seed: Seed) -> Self {
+        let count = points.len().isqrt().min(points.len().div_ceil(4 * PANEL));
+        let draw = |stream, size| -> Vec<u32> {
+            seed.stream(stream).sample(points.len(), size).iter().map(|&at| at as u32).collect()
+        };
+        let sample = draw(0, count * SAMPLE_PER_CELL);
+        let mut cells = Self::new(points.width, points.rows(&draw(1, count)).concat());
+        for _ in 0..ROUNDS {
+            let members = cells.members(points, &sample);
+            let occupied = members.iter().filter(|members| !members.is_empty());
+            cells = Self::new(points.width, occupied.flat_map(|of| mean(points, of)).collect());
+        }
+        cells
+    }
+
+    fn new(width: usize, values: Vec<f32>) -> Self {
+        let centres = Points { width, values };
+        Self { panels: centres.panels(), centres }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.centres.len()
+    }
+
+    /// The `chosen` points that lie in each cell.
+    pub(super) fn members(&self, points: &Points, chosen: &[u32]) -> Vec<Vec<u32>> {
+        let homes: Vec<_> = chosen
+            .par_chunks(BLOCK)
+            .flat_map_iter(|block| self.homes(&points.rows(block)))
+            .collect();
+        let mut members = vec![Vec::new(); self.len()];
+        chosen.iter().zip(homes).for_each(|(&point, home)| members[home].push(point));
+        members
+    }
+
+    /// The cell of each point.
+    pub(super) fn homes(&self, points: &[&[f32]]) -> Vec<usize> {
+        let mut nearest = vec![(u32::MAX, 0); points.len()];
+        self.panels.scan(
+            points,
+            #[inline(always)]
+            |point, first, squares| {
+                // The bits are ordered as the squares are, and their minimum vectorises.
+                let least = squares.iter().fold(u32::MAX, |least, x| least.min(x.to_bits()));
+                if least < nearest[point].0 {
+                    let lane = lanes_within(squares, f32::from_bits(least)).trailing_zeros();
+                    nearest[point] = (least, first + lane as usize);
+                }
+            },
+        );
+        nearest.into_iter().map(|(_, cell)| cell).collect()
+    }
+
+    /// The squared distance from each centre to each point, a row for each centre.
+    pub(super) fn squares(&self, points: &[&[f32]]) -> Vec<f32> {
+        let stride = points.len().next_multiple_of(PANEL);
+        let mut table = vec![0.0; self.len() * stride];
+        let centres: Vec<_> = self.centres.values.chunks_exact(self.centres.width).collect();
+        Panels::new(self.centres.width, points.iter().copied()).scan(
+            &centres,
+            #[inline(always)]
+            |cell, first, squares| table[cell * stride + first..][..PANEL].copy_from_slice(squares),
+        );
+        table
+    }
+
+    /// The distance from the centre of `home` to each centre.
+    pub(super) fn separations(&self, home: usize) -> Vec<f32> {
+        let mut distances = Vec::new();
+        let centre = [self.centres.row(home as u32)];
+        self.panels.scan(&centre, |_, _, squares| distances.extend(squares.map(f32::sqrt)));
+        distances.truncate(self.len());
+        distances
+    }
+}
+
+/// One bit for each lane that is at most `bound`.
+#[inline(always)]
+pub(super) fn lanes_within(squares: &[f32; PANEL], bound: f32) -> u32 {
+    (0..PANEL).fold(0, |lanes, lane| lanes | u32::from(squares[lane] <= bound) << lane)
+}
+
+fn mean(points: &Points, members: &[u32]) -> Vec<f32> {
+    let mut sum = vec![0.0; points.width];
+    for &member in members {
+        sum.iter_mut().zip(points.row(member)).for_each(|(sum, value)| *sum += value);
+    }
+    sum.into_iter().map(|sum| sum / members.len() as f32).collect()
+}
