@@ -16,12 +16,16 @@
 
 mod bridge;
 mod decompose;
+mod krylov;
 mod panels;
 mod product;
+mod reduce;
 mod sparse;
 
 pub use bridge::Real;
 pub use decompose::{Eigen, orthonormal_basis, symmetric_eigen};
+pub use krylov::{PartialEigen, TopEigen};
 pub use panels::{Lane, PANEL, Panels};
-pub use product::{inner_product, product, product_into};
+pub use product::{inner_product, lower_gram_into, product, product_into};
+pub use reduce::reduce_ranges;
 pub use sparse::{sparse_product, sparse_product_into};

@@ -1,5 +1,6 @@
 //! Dense matrix products.
 
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Par};
 use ndarray::parallel::prelude::*;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
@@ -22,6 +23,21 @@ pub fn product_into<T: Real>(
         mode,
         as_faer(left),
         as_faer(right),
+        T::one(),
+        Par::Seq,
+    );
+}
+
+/// Adds `rowsᵀ · rows` to the lower triangle of `out`, on the calling thread, for half the cost of a product.
+pub fn lower_gram_into<T: Real>(out: ArrayViewMut2<T>, rows: ArrayView2<T>) {
+    triangular::matmul(
+        as_faer_mut(out),
+        BlockStructure::TriangularLower,
+        Accum::Add,
+        as_faer(rows.t()),
+        BlockStructure::Rectangular,
+        as_faer(rows),
+        BlockStructure::Rectangular,
         T::one(),
         Par::Seq,
     );

@@ -25,8 +25,7 @@ impl SparseMatrix {
     /// # Errors
     /// If there is no such row.
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
-        check::addressable("rows", rows.len())?;
-        rows.iter().try_for_each(|&row| check::index("row", row, self.nrows()))?;
+        self.check_rows(rows)?;
         let mut picked = Self::allocate(self.ncols, rows.iter().map(|&row| self.span(row).len()));
         picked.par_rows_mut().zip(rows).for_each(|((columns, values), &row)| {
             columns.copy_from_slice(self.row(row).columns);
@@ -48,6 +47,18 @@ impl SparseMatrix {
     /// # Errors
     /// If there is no such column, or one is given twice.
     pub fn gather_columns(&self, sources: &[Option<usize>]) -> Result<Self> {
+        self.gather(&(0..self.nrows()).collect::<Vec<_>>(), sources)
+    }
+
+    /// [`select_rows`](Self::select_rows) and [`gather_columns`](Self::gather_columns) in one copy.
+    ///
+    /// # Errors
+    /// As those two.
+    pub fn gather(&self, rows: &[usize], sources: &[Option<usize>]) -> Result<Self> {
+        if sources.iter().copied().eq((0..self.ncols).map(Some)) {
+            return self.select_rows(rows);
+        }
+        self.check_rows(rows)?;
         check::addressable("columns", sources.len())?;
         let mut target = vec![DROPPED; self.ncols];
         for (new, old) in sources.iter().enumerate().filter_map(|(new, old)| Some((new, (*old)?))) {
@@ -60,12 +71,12 @@ impl SparseMatrix {
             )?;
             target[old] = new as u32;
         }
-        let kept_in = |row| {
+        let kept_in = |&row: &usize| {
             self.row(row).columns.iter().filter(|&&old| target[old as usize] != DROPPED).count()
         };
-        let lengths: Vec<_> = (0..self.nrows()).into_par_iter().map(kept_in).collect();
+        let lengths: Vec<_> = rows.par_iter().map(kept_in).collect();
         let mut picked = Self::allocate(sources.len(), lengths);
-        picked.par_rows_mut().enumerate().for_each(|(row, (columns, values))| {
+        picked.par_rows_mut().zip(rows).for_each(|((columns, values), &row)| {
             // Writing first and advancing only past kept entries avoids an unpredictable branch.
             let mut next = 0;
             for (old, value) in self.row(row).iter() {
@@ -98,6 +109,11 @@ impl SparseMatrix {
             columns: matrices.iter().map(|matrix| matrix.columns()).collect::<Vec<_>>().concat(),
             values: matrices.iter().map(|matrix| matrix.values()).collect::<Vec<_>>().concat(),
         })
+    }
+
+    fn check_rows(&self, rows: &[usize]) -> Result<()> {
+        check::addressable("rows", rows.len())?;
+        rows.iter().try_for_each(|&row| check::index("row", row, self.nrows()))
     }
 
     fn allocate(ncols: usize, lengths: impl IntoIterator<Item = usize>) -> Self {
