@@ -1,1 +1,39 @@
-//! Filtering, gene selection, normalisation, PCA and batch correction on sparse counts.
+//! Filtering, gene selection, normalisation, PCA and batch correction, on counts that stay sparse.
+//!
+//! [`Preprocessing`] runs the steps on a tissue and returns a [`Preprocessor`] that repeats them on
+//! another. Each step also works alone on a matrix: [`SpotFilter`], [`GeneFilter`], [`seurat_v3`],
+//! [`Normalisation`], [`log1p`] and [`Scaling`]. [`Pca`] reduces the result to an embedding.
+//!
+//! ```
+//! use histotope_preprocess::{GeneSelection, Pca, Preprocessing};
+//! use histotope_simulate::Simulation;
+//!
+//! let tissue = Simulation::new(500).build()?.tissue;
+//! let (_, data) = Preprocessing::new().selection(GeneSelection::SeuratV3(200)).fit(&tissue)?;
+//! let (_, embedding) = Pca::new(30).fit_transform(&data.expression)?;
+//! assert_eq!(embedding.dim(), (500, 30));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod filter;
+mod loess;
+mod moments;
+mod normalise;
+mod pca;
+mod preprocessing;
+mod preprocessor;
+mod scale;
+mod selection;
+mod seurat;
+mod subset;
+
+pub use error::{Error, Result};
+pub use filter::{GeneFilter, SpotFilter};
+pub use normalise::{Normalisation, log1p};
+pub use pca::{Matrix, Pca, PcaFit, Solver};
+pub use preprocessing::Preprocessing;
+pub use preprocessor::{Preprocessed, Preprocessor};
+pub use scale::{Scaler, Scaling};
+pub use selection::GeneSelection;
+pub use seurat::seurat_v3;

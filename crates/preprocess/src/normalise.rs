@@ -1,0 +1,169 @@
+//! Making spots of different depth comparable.
+
+use histotope_core::{SparseMatrix, check};
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::subset::{Subset, check_amounts};
+
+/// The total that each spot is scaled to. A spot without counts stays empty.
+///
+/// ```
+/// use histotope_core::SparseMatrix;
+/// use histotope_preprocess::Normalisation;
+///
+/// let mut counts = SparseMatrix::from_triplets((2, 2), [(0, 0, 1.0), (0, 1, 3.0)])?;
+/// Normalisation::Total(100.0).apply(&mut counts)?;
+/// assert_eq!(counts.values(), [25.0, 75.0]);
+/// # Ok::<(), histotope_preprocess::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "kebab-case")
+)]
+#[non_exhaustive]
+pub enum Normalisation {
+    /// Spots keep their totals.
+    None,
+    /// This total; 10,000 by default.
+    Total(f64),
+    /// The median total of the spots that have counts.
+    Median,
+}
+
+impl Default for Normalisation {
+    fn default() -> Self {
+        Self::Total(10_000.0)
+    }
+}
+
+impl Normalisation {
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// Unless a given total is above 0 and at most 10¹².
+    pub fn check(&self) -> Result<()> {
+        if let Self::Total(total) = *self {
+            let holds = total > 0.0 && total <= 1e12;
+            check::parameter("normalisation", total, holds, "a total above 0 and at most 1e12")?;
+        }
+        Ok(())
+    }
+
+    /// Scales each row in place.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check), or if a count is negative or not finite.
+    pub fn apply(&self, counts: &mut SparseMatrix) -> Result<()> {
+        self.check()?;
+        check_amounts("normalisation", counts)?;
+        let totals = totals(Subset::all(counts), &(0..counts.ncols()).collect::<Vec<_>>());
+        Rescaling { factors: factors(self.target(&totals), &totals), log: false }.apply(counts);
+        Ok(())
+    }
+
+    pub(crate) fn target(&self, totals: &[f64]) -> Option<f64> {
+        match *self {
+            Self::None => None,
+            Self::Total(total) => Some(total),
+            Self::Median => median(totals.iter().copied().filter(|&total| total > 0.0).collect()),
+        }
+    }
+}
+
+/// Replaces each value x by ln(1 + x).
+///
+/// ```
+/// let mut values = histotope_core::SparseMatrix::from_triplets((1, 2), [(0, 1, 1.0)])?;
+/// histotope_preprocess::log1p(&mut values)?;
+/// assert!((values.values()[0] - 2_f32.ln()).abs() < 1e-6);
+/// # Ok::<(), histotope_preprocess::Error>(())
+/// ```
+///
+/// # Errors
+/// If a value is negative or not finite.
+pub fn log1p(values: &mut SparseMatrix) -> Result<()> {
+    check_amounts("log1p", values)?;
+    Rescaling { factors: vec![1.0; values.nrows()], log: true }.apply(values);
+    Ok(())
+}
+
+/// Normalisation and the logarithm, in one pass.
+pub(crate) struct Rescaling {
+    /// One for each row.
+    pub(crate) factors: Vec<f64>,
+    pub(crate) log: bool,
+}
+
+impl Rescaling {
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        Self { factors: rows.iter().map(|&row| self.factors[row]).collect(), log: self.log }
+    }
+
+    pub(crate) fn apply(&self, matrix: &mut SparseMatrix) {
+        let arch = pulp::Arch::new();
+        matrix.update_rows(|row, _, values| {
+            let factor = self.factors[row];
+            let scaled = |value: f32| (f64::from(value) * factor) as f32;
+            arch.dispatch(
+                #[inline(always)]
+                || match self.log {
+                    true => values.iter_mut().for_each(|value| *value = ln_1p(scaled(*value))),
+                    false => values.iter_mut().for_each(|value| *value = scaled(*value)),
+                },
+            );
+        });
+    }
+}
+
+/// The sum of each spot over `genes`, which are distinct.
+pub(crate) fn totals(spots: Subset, genes: &[usize]) -> Vec<f64> {
+    let mut weights = vec![0.0; spots.matrix.ncols()];
+    genes.iter().for_each(|&gene| weights[gene] = 1.0);
+    let total = |spot| spots.row(spot).iter().map(|(gene, x)| weights[gene] * f64::from(x)).sum();
+    (0..spots.len()).into_par_iter().map(total).collect()
+}
+
+/// What takes each total to the target.
+pub(crate) fn factors(target: Option<f64>, totals: &[f64]) -> Vec<f64> {
+    totals
+        .iter()
+        .map(|&total| target.filter(|_| total > 0.0).map_or(1.0, |to| to / total))
+        .collect()
+}
+
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.par_sort_unstable_by(f64::total_cmp);
+    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
+}
+
+/// ln(1 + x) for x ≥ 0. Unlike the C library's, it vectorises and is the same on every platform.
+#[inline(always)]
+fn ln_1p(x: f32) -> f32 {
+    // 1 + x = 2^exponent · mantissa, with the mantissa between √½ and √2.
+    let sum = 1.0 + x;
+    let exponent = (sum.to_bits() as i32 - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa = f32::from_bits((sum.to_bits() as i32 - (exponent << 23)) as u32);
+    let excess = if exponent == 0 { x } else { mantissa - 1.0 };
+    // The series of 2·atanh(s).
+    let s = excess / (2.0 + excess);
+    let z = s * s;
+    let series = 2.0 + z * (2.0 / 3.0 + z * (2.0 / 5.0 + z * (2.0 / 7.0 + z * (2.0 / 9.0))));
+    exponent as f32 * std::f32::consts::LN_2 + s * series
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_logarithm_is_accurate_over_the_whole_range() {
+        assert_eq!(ln_1p(0.0), 0.0);
+        for x in (-3000..3800).map(|step| 10_f32.powf(step as f32 / 100.0)) {
+            let exact = f64::from(x).ln_1p();
+            assert!((f64::from(ln_1p(x)) - exact).abs() < 4e-7 * exact, "at {x}");
+        }
+    }
+}
