@@ -1,1 +1,32 @@
 //! Gaussian mixtures, Leiden, Louvain, spectral clustering, k-means and consensus.
+//!
+//! Each method takes plain arrays and stands alone. All of them are also a [`Clusterer`], which
+//! divides an embedding into exactly K clusters.
+//!
+//! ```
+//! use histotope_cluster::{Covariance, GaussianMixture};
+//! use ndarray::array;
+//!
+//! let points = array![[0.0, 0.1], [0.2, 0.0], [0.1, 0.3], [5.0, 5.2], [5.3, 5.0], [5.1, 4.8]];
+//! let fit = GaussianMixture::new(2).covariance(Covariance::Eee).fit(points.view())?;
+//! assert_eq!(fit.labels().sizes(), [3, 3]);
+//! # Ok::<(), histotope_cluster::Error>(())
+//! ```
+
+#[macro_use]
+mod setters;
+
+mod clusterer;
+mod error;
+mod kmeans;
+mod matching;
+mod mixture;
+mod panels;
+mod refine;
+
+pub use clusterer::Clusterer;
+pub use error::{Error, Result};
+pub use kmeans::{KMeans, KMeansFit, KMeansModel};
+pub use matching::match_labels;
+pub use mixture::{Covariance, GaussianMixture, MixtureFit, MixtureModel};
+pub use refine::Refinement;

@@ -1,0 +1,64 @@
+//! The loop of expectation and maximisation, whatever the family.
+
+use super::density::Components;
+use crate::Result;
+use crate::panels::Strip;
+
+/// Each variance is raised by this share of itself, which outweighs single-precision rounding.
+pub(super) const RIDGE: f64 = 1e-6;
+
+/// The steps of EM on the points of one frame.
+pub(super) trait Steps: Send {
+    /// Takes hard labels as the posteriors.
+    fn restart(&mut self, groups: &[u32]);
+
+    /// Updates the parameters, then the posteriors. Returns the mean log-likelihood of a point.
+    fn step(&mut self) -> Result<f64>;
+
+    /// The most probable component of each point.
+    fn groups(&self) -> Vec<u32>;
+
+    /// The parameters of the last step, in the frame.
+    fn components(&self) -> Components;
+
+    /// Whether only the ridge kept a covariance of the last step from being singular.
+    fn is_singular(&self) -> bool;
+}
+
+/// Writes one panel's hard labels as posteriors.
+pub(super) fn indicate(posteriors: &mut [Strip], groups: &[u32]) {
+    posteriors.fill(Strip::ZERO);
+    for (at, &group) in groups.iter().enumerate() {
+        // Points without a label have a group past the last.
+        if let Some(strip) = posteriors.get_mut(group as usize) {
+            strip[at] = 1.0;
+        }
+    }
+}
+
+/// One start on its way up.
+pub(super) struct Climb<'a> {
+    pub(super) steps: Box<dyn Steps + 'a>,
+    /// The mean log-likelihood of a point, in the frame.
+    pub(super) height: f64,
+    /// What the last step added to the height.
+    pub(super) gain: f64,
+    pub(super) iterations: usize,
+}
+
+impl<'a> Climb<'a> {
+    pub(super) fn new(mut steps: Box<dyn Steps + 'a>, groups: &[u32]) -> Self {
+        steps.restart(groups);
+        Self { steps, height: f64::NEG_INFINITY, gain: f64::INFINITY, iterations: 0 }
+    }
+
+    /// Steps until one gains at most `tolerance`, or `max_iterations` have been taken in all.
+    pub(super) fn run(&mut self, tolerance: f64, max_iterations: usize) -> Result<()> {
+        while self.gain > tolerance && self.iterations < max_iterations {
+            let height = self.steps.step()?;
+            (self.gain, self.height) = (height - self.height, height);
+            self.iterations += 1;
+        }
+        Ok(())
+    }
+}

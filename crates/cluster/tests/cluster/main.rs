@@ -1,0 +1,4 @@
+//! The clustering methods through their public interface.
+
+mod mixture;
+mod support;

@@ -1,0 +1,87 @@
+use histotope_cluster::{Covariance, GaussianMixture, MixtureModel};
+use histotope_core::{Persist, State};
+use ndarray::{Array2, Axis, concatenate, s};
+
+use crate::support::{blobs, on_threads, same_partition};
+
+#[test]
+fn every_family_finds_separate_groups_and_survives_storage() {
+    let (points, truth) = blobs((900, 6), 4, 8.0, 1);
+    for family in Covariance::ALL {
+        let fit = GaussianMixture::new(4).covariance(family).starts(3).fit(points.view()).unwrap();
+        assert!(same_partition(fit.labels(), &truth), "{family}");
+        assert!(fit.converged() && !fit.is_singular(), "{family}");
+        let restored = MixtureModel::from_state(&fit.model().to_state()).unwrap();
+        assert_eq!(&restored.predict(points.view()).unwrap(), fit.labels());
+        assert_eq!(restored.posteriors(points.view()).unwrap(), fit.posteriors());
+    }
+}
+
+#[test]
+fn a_damaged_model_is_refused() {
+    let model = GaussianMixture::new(2).fit_model(blobs((50, 3), 2, 5.0, 1).0.view()).unwrap();
+    let damages: [fn(State) -> State; 4] = [
+        |state| state.with("family", String::from("VVV")),
+        |state| state.with("width", 2_usize),
+        |state| state.with("weights", vec![1.0_f64, 0.0]),
+        |state| state.with("means", Array2::<f64>::zeros((2, 4))),
+    ];
+    for damage in damages {
+        assert!(MixtureModel::from_state(&damage(model.to_state())).is_err());
+    }
+}
+
+#[test]
+fn em_never_lowers_the_likelihood() {
+    for (seed, family) in (0..).zip(Covariance::ALL.iter().cycle().take(28)) {
+        let (points, _) = blobs((400, 5), 4, 1.0, seed);
+        let settings = GaussianMixture::new(3).covariance(*family).starts(1).seed(seed);
+        let after = |steps| {
+            let fit = settings.clone().tolerance(0.0).max_iterations(steps).fit(points.view());
+            fit.unwrap().log_likelihood()
+        };
+        let heights: Vec<_> = (1..12).map(after).collect();
+        assert!(heights.is_sorted_by(|a, b| b - a > -1e-7 * a.abs()), "{family}: {heights:?}");
+        assert!(heights[10] > heights[0]);
+    }
+}
+
+#[test]
+fn collinear_and_constant_columns_change_nothing() {
+    let (points, _) = blobs((600, 4), 3, 3.0, 2);
+    let mixed = &points.slice(s![.., ..1]) * 3.0 + 100.0;
+    let constant = Array2::from_elem((600, 1), 0.1);
+    let wide = concatenate![Axis(1), constant, points, mixed, points];
+    for family in Covariance::ALL {
+        let settings = GaussianMixture::new(3).covariance(family).starts(2);
+        let (plain, padded) = (settings.fit(points.view()).unwrap(), settings.fit(wide.view()));
+        let padded = padded.unwrap();
+        assert_eq!(padded.model().columns(), [1, 2, 3, 4]);
+        assert!((padded.bic() / plain.bic() - 1.0).abs() < 1e-5, "{family}");
+    }
+}
+
+#[test]
+fn a_fit_that_ran_out_of_iterations_says_so() {
+    let (points, _) = blobs((500, 3), 3, 0.5, 3);
+    let fit = GaussianMixture::new(3).max_iterations(2).fit(points.view()).unwrap();
+    assert_eq!((fit.converged(), fit.iterations()), (false, 2));
+}
+
+#[test]
+fn a_fit_on_a_sample_labels_every_point() {
+    let (points, truth) = blobs((5000, 8), 5, 6.0, 4);
+    let fit = GaussianMixture::new(5).sample(300).fit(points.view()).unwrap();
+    assert!(same_partition(fit.labels(), &truth));
+    assert!(fit.posteriors().sum_axis(Axis(1)).iter().all(|sum| (sum - 1.0).abs() < 1e-5));
+}
+
+#[test]
+fn the_thread_count_changes_no_bit() {
+    let (points, _) = blobs((7000, 5), 4, 1.5, 5);
+    for family in [Covariance::Eee, Covariance::Vvi, Covariance::Vev] {
+        let settings = GaussianMixture::new(4).covariance(family).starts(3);
+        let fit = |threads| on_threads(threads, || settings.fit_model(points.view()).unwrap());
+        assert_eq!(fit(1), fit(3));
+    }
+}
