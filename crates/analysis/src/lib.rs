@@ -1,1 +1,21 @@
-//! Markers, trajectories, layouts and deconvolution of spatial domains.
+//! What follows from spatial domains: their marker genes and how they connect.
+//!
+//! ```
+//! use histotope_analysis::MarkerTest;
+//! use histotope_core::ndarray::array;
+//! use histotope_core::{Labels, SparseMatrix};
+//!
+//! let logged = array![[2.0, 0.0], [1.5, 0.0], [0.0, 1.0], [0.5, 3.0]];
+//! let domains: Labels = ["cortex", "cortex", "white", "white"].into_iter().collect();
+//! let markers = MarkerTest::new().fit(&SparseMatrix::from_dense(logged.view())?, &domains)?;
+//! assert_eq!(markers.of(1)[0].gene, 1);
+//! # Ok::<(), histotope_analysis::Error>(())
+//! ```
+
+mod error;
+mod markers;
+mod paga;
+
+pub use error::{Error, Result};
+pub use markers::{Marker, MarkerMethod, MarkerTest, Markers};
+pub use paga::Paga;
