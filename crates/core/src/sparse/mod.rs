@@ -117,6 +117,17 @@ impl SparseMatrix {
         Row { columns: &self.columns[span.clone()], values: &self.values[span] }
     }
 
+    /// The value at `row` and `column`, found by bisection; 0 where none is stored.
+    ///
+    /// # Panics
+    /// As slice indexing does, if there is no such row.
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> f32 {
+        let row = self.row(row);
+        let found = row.columns.binary_search_by_key(&column, |&stored| stored as usize);
+        found.map_or(0.0, |at| row.values[at])
+    }
+
     /// Each row in order.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
         (0..self.nrows()).map(|row| self.row(row))
