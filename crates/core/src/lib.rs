@@ -22,6 +22,7 @@ mod histology;
 mod labels;
 mod monitor;
 mod seed;
+mod setters;
 mod sparse;
 mod state;
 mod table;

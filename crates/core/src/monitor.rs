@@ -53,6 +53,14 @@ impl Monitor {
         if let Some(listener) = &self.listener {
             listener(Progress { stage, done, total });
         }
+        self.check()
+    }
+
+    /// Lets work stop between the steps that it reports.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`] once [`cancel`](Self::cancel) has been called.
+    pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 }

@@ -28,4 +28,4 @@ pub use krylov::{PartialEigen, TopEigen};
 pub use panels::{Lane, PANEL, Panels};
 pub use product::{inner_product, lower_gram_into, product, product_into};
 pub use reduce::reduce_ranges;
-pub use sparse::{sparse_product, sparse_product_into};
+pub use sparse::{combine_rows, sparse_product, sparse_product_into};

@@ -44,8 +44,11 @@ pub fn sparse_product_into<'a>(
     });
 }
 
+/// Overwrites `out` with `row · dense`, where `dense` holds rows as long as `out`.
+///
+/// It is inlined, and so uses the vector instructions that its caller has enabled.
 #[inline(always)]
-fn combine_rows(out: &mut [f32], row: Row, dense: &[f32]) {
+pub fn combine_rows(out: &mut [f32], row: Row, dense: &[f32]) {
     let done = combine_strips::<128>(out, row, dense, 0);
     let done = combine_strips::<64>(out, row, dense, done);
     let done = combine_strips::<32>(out, row, dense, done);
