@@ -16,6 +16,7 @@
 
 mod bridge;
 mod decompose;
+mod elementary;
 mod krylov;
 mod panels;
 mod product;
@@ -24,6 +25,7 @@ mod sparse;
 
 pub use bridge::Real;
 pub use decompose::{Eigen, orthonormal_basis, symmetric_eigen};
+pub use elementary::{exp, ln_1p};
 pub use krylov::{PartialEigen, TopEigen};
 pub use panels::{Lane, PANEL, Panels};
 pub use product::{inner_product, lower_gram_into, product, product_into};

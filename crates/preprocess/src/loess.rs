@@ -34,7 +34,7 @@ pub(crate) fn loess(points: &[[f64; 2]], span: f64) -> Vec<f64> {
     let fit = |&at: &f64| {
         // Rare genes share their means. A quadratic needs three different ones with some weight.
         let widest = 2.0 * (at - first).max(last - at);
-        let least = nth_distance(&distinct, at, 4).unwrap_or(widest);
+        let least = nth_distance(&distinct, at, 3).map_or(widest, |third| 1.1 * third);
         fit_at(&sorted, at, nth_distance(&xs, at, neighbours).unwrap_or(widest).max(least))
     };
     let vertices: Vec<_> = cuts.par_iter().map(fit).collect();

@@ -1,6 +1,7 @@
 //! Making spots of different depth comparable.
 
 use histotope_core::{SparseMatrix, check};
+use histotope_linalg::ln_1p;
 use rayon::prelude::*;
 
 use crate::Result;
@@ -137,33 +138,4 @@ pub(crate) fn factors(target: Option<f64>, totals: &[f64]) -> Vec<f64> {
 fn median(mut values: Vec<f64>) -> Option<f64> {
     values.par_sort_unstable_by(f64::total_cmp);
     Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
-}
-
-/// ln(1 + x) for x ≥ 0. Unlike the C library's, it vectorises and is the same on every platform.
-#[inline(always)]
-fn ln_1p(x: f32) -> f32 {
-    // 1 + x = 2^exponent · mantissa, with the mantissa between √½ and √2.
-    let sum = 1.0 + x;
-    let exponent = (sum.to_bits() as i32 - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let mantissa = f32::from_bits((sum.to_bits() as i32 - (exponent << 23)) as u32);
-    let excess = if exponent == 0 { x } else { mantissa - 1.0 };
-    // The series of 2·atanh(s).
-    let s = excess / (2.0 + excess);
-    let z = s * s;
-    let series = 2.0 + z * (2.0 / 3.0 + z * (2.0 / 5.0 + z * (2.0 / 7.0 + z * (2.0 / 9.0))));
-    exponent as f32 * std::f32::consts::LN_2 + s * series
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_logarithm_is_accurate_over_the_whole_range() {
-        assert_eq!(ln_1p(0.0), 0.0);
-        for x in (-3000..3800).map(|step| 10_f32.powf(step as f32 / 100.0)) {
-            let exact = f64::from(x).ln_1p();
-            assert!((f64::from(ln_1p(x)) - exact).abs() < 4e-7 * exact, "at {x}");
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! Kernels that treat each point of a panel alone. They are plain loops, which the compiler vectorises.
 
-use std::f32::consts::{LN_2, LOG2_E};
+use histotope_linalg::exp;
 
 use super::{Strip, WIDTH};
 
@@ -26,19 +26,6 @@ fn fold_lanes(strip: &Strip, start: f32, combine: impl Fn(f32, f32) -> f32) -> [
 #[inline(always)]
 pub(crate) fn sum(strip: &Strip) -> f64 {
     fold_lanes(strip, 0.0, |sum, value| sum + value).iter().map(|&lane| f64::from(lane)).sum()
-}
-
-/// eˣ to 2e-7 for x ≤ 0. It never falls below e⁻⁵⁰, so no weight is zero or subnormal.
-#[inline(always)]
-fn exp(x: f32) -> f32 {
-    // Adding this rounds to a whole number and leaves that number, biased, in the lowest bits.
-    const ROUND: f32 = 12_582_912.0 + 127.0;
-    let x = if x > -50.0 { x } else { -50.0 };
-    let rounded = x * LOG2_E + ROUND;
-    let rest = x - (rounded - ROUND) * LN_2;
-    let taylor = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
-    let series = taylor.iter().fold(1.0 / 720.0, |series, term| series * rest + term);
-    series * f32::from_bits(rounded.to_bits() << 23)
 }
 
 /// Turns up to 1,000 log scores into probabilities, 0 for padding. Returns Σ ln Σ eˢ over the points.
@@ -116,16 +103,4 @@ pub(crate) fn squared_distances(
             sums
         },
     )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_exponential_is_accurate() {
-        for x in (0..5000).map(|step| step as f32 * -0.003) {
-            assert!((f64::from(exp(x)) / f64::from(x).exp() - 1.0).abs() < 1e-6, "{x}");
-        }
-    }
 }
