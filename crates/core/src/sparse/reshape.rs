@@ -93,6 +93,41 @@ impl SparseMatrix {
         Ok(picked)
     }
 
+    /// Moves each column to its place in `targets`, among `ncols`, in the matrix's own memory.
+    ///
+    /// `dropped` is called for each row with the entries of the columns that have no place.
+    ///
+    /// # Errors
+    /// Unless there is one target for each column, and all are below `ncols`.
+    pub fn move_columns(
+        self,
+        targets: &[Option<usize>],
+        ncols: usize,
+        mut dropped: impl FnMut(&[(usize, f32)]),
+    ) -> Result<Self> {
+        check::length("target columns", targets.len(), self.ncols)?;
+        targets.iter().flatten().try_for_each(|&target| check::index("column", target, ncols))?;
+        let Self { mut offsets, mut columns, mut values, .. } = self;
+        let (mut start, mut kept, mut left_out) = (0, 0, Vec::new());
+        for end in &mut offsets[1..] {
+            for entry in start..*end {
+                let (column, value) = (columns[entry] as usize, values[entry]);
+                if let Some(target) = targets[column] {
+                    (columns[kept], values[kept]) = (target as u32, value);
+                    kept += 1;
+                } else {
+                    left_out.push((column, value));
+                }
+            }
+            dropped(&left_out);
+            left_out.clear();
+            start = std::mem::replace(end, kept);
+        }
+        columns.truncate(kept);
+        values.truncate(kept);
+        Self::from_csr((offsets.len() - 1, ncols), offsets, columns, values)
+    }
+
     /// The rows of each matrix, one below the other.
     ///
     /// # Errors

@@ -1,0 +1,85 @@
+//! The AnnData layout, in HDF5 or Zarr.
+
+mod coordinates;
+mod counts;
+pub(crate) mod frame;
+pub(crate) mod matrix;
+mod slides;
+
+use histotope_core::{Column, Table};
+
+use crate::origin::Source;
+use crate::sample::{Counts, Sample};
+use crate::store::Node;
+use crate::{Error, Reader, Result};
+
+/// The attribute of a result's root that names the column of sections.
+pub(crate) const SAMPLE_KEY: &str = "histotope-sample-key";
+
+/// The kind of element that `node` holds, or "" where an old layout does not say.
+pub(crate) fn encoding(node: &Node) -> &str {
+    node.text("encoding-type").unwrap_or_default()
+}
+
+/// The `obs` group of an AnnData, whose layout is checked.
+pub(crate) fn obs(root: &Node) -> Result<Node> {
+    match root.get("obs")? {
+        Some(obs) if obs.is_group() => Ok(obs),
+        Some(_) => Err(Error::unsupported(
+            "the layout of anndata 0.6 and older",
+            "read the file and write it again with a current anndata",
+        )),
+        None => Err(Error::missing("`obs`", "this is not an AnnData")),
+    }
+}
+
+/// Reads the AnnData at `root`, which `source` can open again.
+pub(crate) fn read(root: &Node, source: Source, reader: &Reader) -> Result<Sample> {
+    let obs = obs(root)?;
+    let counts::Chosen { matrix, var, place, note } = counts::choose(root, &obs, reader)?;
+    let (spots, spot_table) = frame::read(&obs)?;
+    let (features, feature_table) = frame::read(&var)?;
+    let (positions, coordinates) = coordinates::find(root, &spot_table, reader)?;
+    let counts = Counts { matrix, spots, features, feature_table };
+    let mut sample = Sample::new(counts, positions, spot_table, coordinates);
+    sample.values = place;
+    sample.notes.extend(note);
+    sample.in_tissue = sample.spot_table.column("in_tissue").ok().and_then(flags);
+    if sample.coordinates == coordinates::SPATIAL {
+        sample.slides = slides::find(root, &source)?;
+    }
+    sample.sample_key = root
+        .text(SAMPLE_KEY)
+        .filter(|key| sample.spot_table.column(key).is_ok())
+        .map(str::to_owned)
+        .or(library_column(root, &sample.spot_table)?);
+    sample.source = Some(source);
+    Ok(sample)
+}
+
+/// A column as truth values, however it is typed. A missing value counts as true.
+pub(crate) fn flags(column: &Column) -> Option<Vec<bool>> {
+    let labels = column.to_labels();
+    let truth = |name: &String| match name.trim().to_ascii_lowercase().as_str() {
+        "1" | "1.0" | "true" | "yes" => Some(true),
+        "0" | "0.0" | "false" | "no" => Some(false),
+        _ => None,
+    };
+    let truths = labels.names().iter().map(truth).collect::<Option<Vec<_>>>()?;
+    Some(labels.iter().map(|group| group.is_none_or(|group| truths[group])).collect())
+}
+
+/// The column that divides the spots among the libraries of `uns["spatial"]`, by squidpy's convention.
+fn library_column(root: &Node, obs: &Table) -> Result<Option<String>> {
+    let libraries = root.get("uns/spatial")?.map_or(Ok(Vec::new()), |group| group.names())?;
+    let divides = |column: &Column| match column {
+        Column::Category(labels) => {
+            let used = labels.clone().without_empty_groups();
+            used.group_count() > 1
+                && used.missing_count() == 0
+                && used.names().iter().all(|name| libraries.contains(name))
+        }
+        _ => false,
+    };
+    Ok(obs.iter().find(|(_, column)| divides(column)).map(|(name, _)| name.to_owned()))
+}

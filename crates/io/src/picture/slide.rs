@@ -1,0 +1,55 @@
+//! A section's images at several resolutions, as Space Ranger describes them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use histotope_core::{Histology, ImageSource};
+
+use super::open_image;
+use crate::{Result, bytes};
+
+#[derive(Clone, Default)]
+pub(crate) struct Slide {
+    /// The section that it shows, where the input says so.
+    pub(crate) library: Option<String>,
+    /// Each image under its resolution, such as "hires".
+    pub(crate) images: Vec<(String, Arc<dyn ImageSource>)>,
+    pub(crate) scale_factors: BTreeMap<String, f64>,
+}
+
+impl Slide {
+    /// The given image files, with the scale factors in a JSON file.
+    pub(crate) fn open(scale_factors: Option<&Path>, images: &[(&str, PathBuf)]) -> Result<Self> {
+        let json = scale_factors.map(bytes::json).transpose()?.unwrap_or_default();
+        let numbers = json.as_object().into_iter().flatten();
+        let open = |(name, path): &(&str, PathBuf)| Ok(((*name).to_owned(), open_image(path)?));
+        Ok(Self {
+            library: None,
+            images: images.iter().map(open).collect::<Result<_>>()?,
+            scale_factors: numbers
+                .filter_map(|(name, value)| Some((name.clone(), value.as_f64()?)))
+                .collect(),
+        })
+    }
+
+    /// The images named after `file`, such as `X.hires.png` and `X.scalefactors.json` for `X.h5ad`.
+    pub(crate) fn beside(file: &Path) -> Result<Self> {
+        let existing = |ending: String| Some(file.with_extension(ending)).filter(|it| it.is_file());
+        let image = |name| {
+            let mut kinds = ["png", "jpg", "jpeg", "tif", "tiff", "btf"].iter();
+            Some((name, kinds.find_map(|kind| existing(format!("{name}.{kind}")))?))
+        };
+        let images: Vec<_> = ["fullres", "hires", "lowres"].into_iter().filter_map(image).collect();
+        Self::open(existing("scalefactors.json".into()).as_deref(), &images)
+    }
+
+    /// The image with the most pixels for each unit of position, of those whose scale is known.
+    pub(crate) fn sharpest(&self) -> Option<Histology> {
+        let scaled = self.images.iter().filter_map(|(name, image)| {
+            let stated = self.scale_factors.get(&format!("tissue_{name}_scalef")).copied();
+            Histology::new(image.clone(), stated.or((name == "fullres").then_some(1.0))?).ok()
+        });
+        scaled.max_by(|a, b| a.pixels_per_unit.total_cmp(&b.pixels_per_unit))
+    }
+}

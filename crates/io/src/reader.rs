@@ -1,0 +1,127 @@
+//! The settings of reading, and its entry points.
+
+use std::path::{Path, PathBuf};
+
+use histotope_core::{Tissue, ValueKind, check};
+
+use crate::{Format, Result, assemble, detect};
+
+/// Reads a file or folder of any [`Format`] with the default settings.
+///
+/// ```no_run
+/// let tissue = histotope_io::read("outs/")?;
+/// println!("{} spots, {} genes", tissue.spot_count(), tissue.gene_count());
+/// # Ok::<(), histotope_io::Error>(())
+/// ```
+///
+/// # Errors
+/// As [`Reader::read`].
+pub fn read(path: impl AsRef<Path>) -> Result<Tissue> {
+    Reader::new().read(path)
+}
+
+/// How inputs are read. Whatever is not set is worked out from the input, or refused if that would be a guess.
+///
+/// ```no_run
+/// use histotope_io::Reader;
+///
+/// let reader = Reader::new().layer("counts").side_table("layers.csv");
+/// let tissue = reader.read_all(&["anterior.h5ad", "posterior.h5ad"])?;
+/// assert_eq!(tissue.sections().names(), ["anterior", "posterior"]);
+/// # Ok::<(), histotope_io::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+#[non_exhaustive]
+pub struct Reader {
+    /// The format, in place of the one that is recognised.
+    pub format: Option<Format>,
+    /// The annotation that divides an input into sections.
+    pub sample_key: Option<String>,
+    /// A key of `obsm`, or two or three columns separated by commas, as in `"x,y"`.
+    pub coordinates: Option<String>,
+    /// The matrix of an AnnData: `"X"`, `"raw"` or a layer. By default, the one that holds counts.
+    pub layer: Option<String>,
+    /// What the values are, in place of what [`ValueKind::of`] finds.
+    pub values: Option<ValueKind>,
+    /// The side of a bin: in µm for Visium HD (16 by default), in DNA nanoballs for Stereo-seq (50).
+    pub bin_size: Option<u32>,
+    /// The table of a SpatialData store that has several.
+    pub table: Option<String>,
+    /// A table of positions, joined by barcode, in place of those that come with the counts.
+    pub positions: Option<PathBuf>,
+    /// Tables whose columns are joined to the spots by barcode, such as true labels or sample names.
+    pub side_tables: Vec<PathBuf>,
+}
+
+macro_rules! setters {
+    ($($field:ident: $type:ty),* $(,)?) => {$(
+        #[doc = concat!("Sets [`", stringify!($field), "`](field@Self::", stringify!($field), ").")]
+        #[must_use]
+        pub fn $field(self, $field: $type) -> Self {
+            Self { $field: Some($field.into()), ..self }
+        }
+    )*};
+}
+
+impl Reader {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        format: Format,
+        sample_key: impl Into<String>,
+        coordinates: impl Into<String>,
+        layer: impl Into<String>,
+        values: ValueKind,
+        bin_size: u32,
+        table: impl Into<String>,
+        positions: impl Into<PathBuf>,
+    }
+
+    /// Adds to the [`side_tables`](field@Self::side_tables).
+    #[must_use]
+    pub fn side_table(mut self, path: impl Into<PathBuf>) -> Self {
+        self.side_tables.push(path.into());
+        self
+    }
+
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If the bin size is 0.
+    pub fn check(&self) -> Result<()> {
+        Ok(self.bin_size.map_or(Ok(()), |size| check::nonzero("bin_size", size as usize))?)
+    }
+
+    /// Reads one file or folder, in time and memory linear in its stored values.
+    ///
+    /// Control features are set apart from the genes. What was chosen or assumed is in [`Tissue::notes`].
+    ///
+    /// # Errors
+    /// With the path and the cause, if the input is damaged, incomplete, ambiguous or past a [limit](crate::limits).
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Tissue> {
+        self.read_all(&[path])
+    }
+
+    /// Reads several inputs as one tissue, on the genes that they share.
+    ///
+    /// Each input is a section named after its path, or several if it has the [`sample_key`](field@Self::sample_key).
+    /// If barcodes repeat between inputs, all get their input's name as a suffix.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read), and if the inputs share no gene or hold different kinds of values.
+    pub fn read_all(&self, paths: &[impl AsRef<Path>]) -> Result<Tissue> {
+        self.check()?;
+        check::nonzero("inputs", paths.len())?;
+        let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
+        let samples = paths.iter().map(|path| detect::read(path, self)).collect::<Result<_>>()?;
+        assemble::tissue(&paths, samples, self)
+    }
+}

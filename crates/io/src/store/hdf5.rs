@@ -1,0 +1,195 @@
+//! HDF5 files as a store.
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::Path;
+use std::rc::Rc;
+
+use histotope_core::Table;
+use rust_hdf5::{
+    ByteOrder, DatatypeMessage, H5Attribute, H5Dataset, H5File, Hdf5Error, LinkClass, StorageLayout,
+};
+use serde_json::Value;
+
+use super::array::checked_shape;
+use super::chunks::Chunking;
+use super::heap::Heap;
+use super::records::{self, Field};
+use super::{Array, Dtype, Entry, Node, RawArray, Store};
+use crate::{Error, Result};
+
+/// Opens the root group of an HDF5 file.
+pub(crate) fn open(path: &Path) -> Result<Node> {
+    let bytes = Rc::new(File::open(path)?);
+    let size = bytes.metadata()?.len();
+    // Locks fail on many network file systems, and when a notebook has the file open.
+    let file = H5File::options().no_locking().open(path)?;
+    Node::root(Hdf5 { file, bytes, size })
+}
+
+impl From<Hdf5Error> for Error {
+    fn from(error: Hdf5Error) -> Self {
+        match error {
+            Hdf5Error::Io(error) if error.raw_os_error().is_some() => Self::Io(error),
+            other => Self::damaged("the HDF5 file", other),
+        }
+    }
+}
+
+struct Hdf5 {
+    file: H5File,
+    bytes: Rc<File>,
+    size: u64,
+}
+
+impl Store for Hdf5 {
+    fn entry(&self, path: &str) -> Result<Option<Entry>> {
+        let root = self.file.root_group();
+        if path.is_empty() {
+            return Ok(Some(entry(true, self.file.attr_names()?, |name| self.file.attr(name))));
+        }
+        match root.link_class(path) {
+            Err(Hdf5Error::NotFound(_)) => return Ok(None),
+            Ok(LinkClass::External { .. }) => return Err(in_another_file(path)),
+            other => other?,
+        };
+        if let Ok(group) = root.group(path) {
+            return Ok(Some(entry(true, group.attr_names()?, |name| group.attr(name))));
+        }
+        let dataset = self.file.dataset(path)?;
+        Ok(Some(entry(false, dataset.attr_names()?, |name| dataset.attr(name))))
+    }
+
+    fn children(&self, path: &str) -> Result<Vec<String>> {
+        let root = self.file.root_group();
+        Ok(if path.is_empty() { root } else { root.group(path)? }.link_names()?)
+    }
+
+    fn array(&self, path: &str) -> Result<Array> {
+        let dataset = self.file.dataset(path)?;
+        if dataset.storage_layout()? == StorageLayout::Virtual
+            || !dataset.external_files()?.is_empty()
+        {
+            return Err(in_another_file(path));
+        }
+        let name = format!("`/{}`", path.escape_debug());
+        let check = |shape: &[u64]| checked_shape(&name, shape, dataset.element_size(), self.size);
+        let shape = if dataset.is_null() { vec![0] } else { check(&dataset.shape()?)? };
+        let chunk = check(&dataset.chunk_dims().unwrap_or_default())?;
+        let dtype = dtype_of(&dataset.datatype()?);
+        let chunking = Chunking::of(&dataset, &shape, &chunk);
+        let raw = Dataset { dataset, shape: shape.clone(), chunking, file: self.bytes.clone() };
+        let chunk_rows = chunk.first().copied().unwrap_or(1);
+        Ok(Array { name, shape, dtype, chunk_rows, raw: Box::new(raw) })
+    }
+}
+
+fn in_another_file(path: &str) -> Error {
+    Error::unsupported(format_args!("{path:?}, which lies in another file,"), "save it in this one")
+}
+
+fn entry(
+    is_group: bool,
+    names: Vec<String>,
+    open: impl Fn(&str) -> rust_hdf5::Result<H5Attribute>,
+) -> Entry {
+    // An attribute of a type that JSON lacks, such as a reference, is present but null.
+    let value = |name: &str| open(name).and_then(|attribute| json(&attribute)).unwrap_or_default();
+    Entry { is_group, attributes: names.iter().map(|name| (name.clone(), value(name))).collect() }
+}
+
+fn json(attribute: &H5Attribute) -> rust_hdf5::Result<Value> {
+    fn all<T: Into<Value>>(values: impl IntoIterator<Item = T>) -> Vec<Value> {
+        values.into_iter().map(Into::into).collect()
+    }
+    let mut values = match dtype_of(&attribute.datatype()?) {
+        Dtype::Text => all(attribute.read_strings()?),
+        Dtype::Bool => all(attribute.read_raw()?.into_iter().map(|byte| byte != 0)),
+        Dtype::Records | Dtype::Other => return Ok(Value::Null),
+        number if number.is_float() => all(attribute.read_numeric_as::<f64>()?),
+        _ => all(attribute.read_numeric_as::<i64>()?),
+    };
+    Ok(if attribute.shape()?.is_empty() { values.pop().unwrap_or_default() } else { values.into() })
+}
+
+fn dtype_of(datatype: &DatatypeMessage) -> Dtype {
+    let width = datatype.element_size() as usize;
+    match datatype {
+        DatatypeMessage::FixedPoint { signed, .. } => {
+            Dtype::number(if *signed { 'i' } else { 'u' }, width)
+        }
+        DatatypeMessage::FloatingPoint { .. } if datatype.ieee_format().is_some() => {
+            Dtype::number('f', width)
+        }
+        DatatypeMessage::Enum { members, .. }
+            if members.iter().any(|member| member.name == "TRUE") =>
+        {
+            Dtype::number('b', width)
+        }
+        DatatypeMessage::Enum { base, .. } => dtype_of(base),
+        DatatypeMessage::FixedString { .. } | DatatypeMessage::VarLenString { .. } => Dtype::Text,
+        DatatypeMessage::Compound { .. } if !datatype.contains_byte_order(ByteOrder::BigEndian) => {
+            Dtype::Records
+        }
+        _ => Dtype::Other,
+    }
+}
+
+struct Dataset {
+    dataset: H5Dataset,
+    shape: Vec<usize>,
+    chunking: Option<Chunking>,
+    file: Rc<File>,
+}
+
+impl Dataset {
+    /// The starts and the counts that select `rows`.
+    fn selection(&self, rows: Range<usize>) -> (Vec<u64>, Vec<u64>) {
+        let spans = self.shape.iter().enumerate();
+        spans
+            .map(|(axis, &len)| if axis == 0 { rows.clone() } else { 0..len })
+            .map(|span| (span.start as u64, span.len() as u64))
+            .unzip()
+    }
+}
+
+impl RawArray for Dataset {
+    fn read_into(&self, rows: Range<usize>, out: &mut [u8]) -> Result<()> {
+        use bytemuck::cast_slice_mut as cast;
+        let dataset = &self.dataset;
+        if self.chunking.as_ref().and_then(|it| it.read(dataset, rows.clone(), out)).is_some() {
+            return Ok(());
+        }
+        let (starts, counts) = self.selection(rows);
+        Ok(match dataset.element_size() {
+            1 => dataset.read_slice_into(out, &starts, &counts),
+            2 => dataset.read_slice_into::<u16>(cast(out), &starts, &counts),
+            4 => dataset.read_slice_into::<u32>(cast(out), &starts, &counts),
+            _ => dataset.read_slice_into::<u64>(cast(out), &starts, &counts),
+        }?)
+    }
+
+    fn texts(&self, rows: Range<usize>) -> Result<Vec<String>> {
+        let (starts, counts) = self.selection(rows);
+        Ok(self.dataset.read_strings_slice(&starts, &counts)?)
+    }
+
+    fn records(&self) -> Result<Table> {
+        let DatatypeMessage::Compound { size, members } = self.dataset.datatype()? else {
+            return Err(Error::value(self.dataset.name(), "a plain array", "records"));
+        };
+        let fields = members.iter().map(|member| Field {
+            name: member.name.clone(),
+            offset: member.offset as usize,
+            width: member.datatype.element_size() as usize,
+            dtype: dtype_of(&member.datatype),
+        });
+        let mut heap = Heap::new(&self.file);
+        let text = |field: usize, value: &[u8]| match members[field].datatype {
+            DatatypeMessage::VarLenString { .. } => records::padded_text(heap.get(value)?),
+            _ => records::padded_text(value),
+        };
+        let fields: Vec<_> = fields.collect();
+        records::split(&self.dataset.read_raw_bytes()?, size as usize, &fields, text)
+    }
+}
