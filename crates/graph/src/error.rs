@@ -31,6 +31,20 @@ pub enum Error {
     )]
     RadiusTooLarge { radius: f64, degree: usize, spacing: f64 },
 
+    /// Positions that were taken for one section are those of several.
+    #[error(
+        "the spots lie on top of each other, as those of several sections do; {}",
+        overlap_remedy(columns)
+    )]
+    Overlap { columns: Vec<String> },
+
+    /// Two adjacent sections of a stack have no spots near each other.
+    #[error(
+        "no spot of section {first:?} lies near one of section {second:?}; align the sections \
+         before stacking them, or widen `between`"
+    )]
+    NotAligned { first: String, second: String },
+
     /// The lists of neighbours would not fit in memory.
     #[error(
         "{points} points with {each} neighbours each are more than the limit of {LIMIT} \
@@ -45,6 +59,14 @@ pub(crate) fn check_size(points: usize, each: usize) -> Result<()> {
         return Ok(());
     }
     Err(Error::TooManyNeighbours { points, each })
+}
+
+fn overlap_remedy(columns: &[String]) -> String {
+    match columns {
+        [] => "add a column that tells the sections apart and give it as the sample key".into(),
+        [column] => format!("give a sample key, most likely the column {column:?}"),
+        _ => format!("give a sample key, most likely one of the columns {columns:?}"),
+    }
 }
 
 /// To four significant digits.

@@ -16,13 +16,19 @@
 //! ```
 
 mod connectivities;
+mod degrees;
 mod embedding;
 mod error;
 mod neighbours;
+mod prune;
 mod shortlist;
 mod space;
 
+pub use degrees::Degrees;
 pub use embedding::{NearestNeighbours, NeighbourIndex, Search};
 pub use error::{Error, Result};
 pub use neighbours::Neighbours;
-pub use space::{Geometry, Knn, Lattice, Neighbourhood, Radius};
+pub use prune::prune_between_groups;
+pub use space::{
+    Geometry, Knn, Lattice, Neighbourhood, Radius, Stack, check_no_overlap, nearest_distances,
+};

@@ -62,7 +62,7 @@ impl Shortlist {
     }
 
     /// The candidates, nearest first.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Candidate> + '_ {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Candidate> + Clone {
         self.0.iter().copied().take_while(|&candidate| candidate != Candidate::NONE)
     }
 }

@@ -26,4 +26,11 @@ pub enum Error {
          2 groups, and fewer groups than spots"
     )]
     GroupCount { metric: &'static str, groups: usize, spots: usize },
+
+    /// S_Dbw would divide by a density of 0.
+    #[error(
+        "S_Dbw is not defined: {groups} groups have no spot near their centre, expected at most 1; \
+         move each centre to its nearest spot with `nearest_point`"
+    )]
+    EmptyCentres { groups: usize },
 }

@@ -3,8 +3,8 @@
 use histotope_core::{Graph, Labels, check};
 use ndarray::ArrayView2;
 
-use super::section::{Reach, nearest, whole};
-use crate::{Neighbours, Result};
+use super::section::whole;
+use crate::{Neighbourhood, Neighbours, Result};
 
 /// Joins each spot to its `k` nearest, in time n log n.
 ///
@@ -82,7 +82,6 @@ impl Knn {
         positions: ArrayView2<f64>,
         sections: &Labels,
     ) -> Result<Neighbours> {
-        self.check()?;
-        nearest(positions, sections, |_| Reach::nearest(self.k))
+        Neighbourhood::Knn(self.k).neighbours_in_sections(positions, sections)
     }
 }

@@ -3,7 +3,8 @@
 use histotope_core::{Graph, Labels};
 use ndarray::ArrayView2;
 
-use super::section::{Reach, nearest, whole};
+use super::nearest::{Reach, nearest};
+use super::section::{Pair, Section, whole};
 use crate::{Geometry, Knn, Neighbours, Radius, Result};
 
 /// The neighbours of a cell or bead. Both ends choose, which gives each spot about nine.
@@ -79,10 +80,21 @@ impl Neighbourhood {
         positions: ArrayView2<f64>,
         sections: &Labels,
     ) -> Result<Neighbours> {
+        self.check()?;
+        self.across(positions, &Section::apart(&Section::all(positions, sections)?), natural_reach)
+    }
+
+    /// The lists for these pairs of sections, with `auto` as the meaning of [`Auto`](Self::Auto).
+    pub(super) fn across(
+        &self,
+        positions: ArrayView2<f64>,
+        pairs: &[Pair],
+        auto: fn(Geometry) -> Reach,
+    ) -> Result<Neighbours> {
         match *self {
-            Self::Auto => nearest(positions, sections, natural_reach),
-            Self::Knn(k) => Knn::new(k).neighbours_in_sections(positions, sections),
-            Self::Radius(radius) => Radius::new(radius).neighbours_in_sections(positions, sections),
+            Self::Auto => nearest(positions, pairs, auto),
+            Self::Knn(k) => nearest(positions, pairs, |_| Reach::nearest(k)),
+            Self::Radius(radius) => Radius::new(radius).across(pairs, positions.nrows()),
         }
     }
 }

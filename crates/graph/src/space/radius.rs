@@ -5,12 +5,12 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::geometry::median;
-use super::section::{Section, whole};
+use super::section::{Pair, Section, whole};
 use super::tree::{Site, Tree};
 use crate::error::check_size;
 use crate::neighbours::Batch;
 use crate::shortlist::Candidate;
-use crate::{Error, Neighbours, Result};
+use crate::{Error, Neighbourhood, Neighbours, Result};
 
 /// The sites from which the size of the graph is estimated.
 const SAMPLE: usize = 128;
@@ -82,18 +82,11 @@ impl Radius {
         positions: ArrayView2<f64>,
         sections: &Labels,
     ) -> Result<Neighbours> {
-        self.check()?;
-        let sections = Section::all(positions, sections)?;
-        let pairs: Vec<_> = sections.iter().map(|section| (section, section)).collect();
-        self.across(&pairs, positions.nrows())
+        Neighbourhood::Radius(self.radius).neighbours_in_sections(positions, sections)
     }
 
     /// For each pair of sections, the neighbours in the second of each spot in the first.
-    pub(super) fn across(
-        &self,
-        pairs: &[(&Section, &Section)],
-        spots: usize,
-    ) -> Result<Neighbours> {
+    pub(super) fn across(&self, pairs: &[Pair], spots: usize) -> Result<Neighbours> {
         let spacings = pairs.iter().map(|(_, to)| to.geometry.spacing);
         let spacing = median(spacings.filter(|&spacing| spacing > 0.0));
         self.check_not_too_large(pairs, spacing)?;
@@ -132,7 +125,7 @@ impl Radius {
 
     /// Judges from a sample, before any list takes memory. A shared position counts once, except
     /// towards the limit on memory.
-    fn check_not_too_large(&self, pairs: &[(&Section, &Section)], spacing: f64) -> Result<()> {
+    fn check_not_too_large(&self, pairs: &[Pair], spacing: f64) -> Result<()> {
         let (mut sites, mut possible, mut joined, mut spots, mut shared) = (0.0, 0.0, 0.0, 0, 0);
         for (Section { tree: from, .. }, Section { tree: to, .. }) in pairs {
             let around = |site: &Site| {
