@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use histotope_core::{Graph, SparseMatrix, check};
+use histotope_linalg::reduce_ranges;
 use ndarray::{Array1, ArrayView2, Axis, azip};
 
 use crate::Result;
@@ -29,7 +30,7 @@ pub fn morans_i(graph: &Graph, values: &SparseMatrix) -> Result<Vec<f64>> {
     values.check_finite("values")?;
     // Each task has sums for every column, so it needs enough entries to repay them.
     let rows = (64 * values.ncols() * values.nrows() / values.nnz().max(1)).max(256);
-    Ok(scores(graph, rows, &|spots| sparse_sums(graph, values, spots)))
+    Ok(scores(graph, rows, |spots| sparse_sums(graph, values, spots)))
 }
 
 /// Like [`morans_i`], for the columns of a dense array such as an embedding.
@@ -50,7 +51,7 @@ pub fn morans_i_dense(graph: &Graph, values: ArrayView2<f32>) -> Result<Vec<f64>
     check::length("rows of values", values.nrows(), graph.node_count())?;
     check::finite("values", values)?;
     let values = values.as_standard_layout();
-    Ok(scores(graph, 1024, &|spots| dense_sums(graph, values.view(), spots)))
+    Ok(scores(graph, 1024, |spots| dense_sums(graph, values.view(), spots)))
 }
 
 /// The sums over spots from which one column's score follows.
@@ -91,23 +92,17 @@ impl Sums {
     }
 }
 
-type Summer<'a> = dyn Fn(Range<usize>) -> Vec<Sums> + Sync + 'a;
-
-fn scores(graph: &Graph, rows_per_task: usize, sums_of: &Summer) -> Vec<f64> {
+fn scores(
+    graph: &Graph,
+    rows_per_task: usize,
+    sums_of: impl Fn(Range<usize>) -> Vec<Sums> + Sync,
+) -> Vec<f64> {
     let total_weight = graph.adjacency().values().iter().copied().map(f64::from).sum();
-    let sums = sum_by_halves(0..graph.node_count(), rows_per_task, sums_of);
+    let sums = reduce_ranges(graph.node_count(), rows_per_task, sums_of, |mut sums, later| {
+        sums.iter_mut().zip(later).for_each(|(sums, later)| sums.add(later));
+        sums
+    });
     sums.into_iter().map(|sums| sums.score(graph.node_count() as f64, total_weight)).collect()
-}
-
-fn sum_by_halves(spots: Range<usize>, rows_per_task: usize, sums_of: &Summer) -> Vec<Sums> {
-    if spots.len() <= rows_per_task {
-        return sums_of(spots);
-    }
-    let middle = spots.start.midpoint(spots.end);
-    let half = |spots| sum_by_halves(spots, rows_per_task, sums_of);
-    let (mut sums, rest) = rayon::join(|| half(spots.start..middle), || half(middle..spots.end));
-    sums.iter_mut().zip(rest).for_each(|(sums, rest)| sums.add(rest));
-    sums
 }
 
 /// The neighbours of `spot` that come after it, so that each edge is met once.

@@ -1,10 +1,8 @@
 //! A division of space into the cells of a few centres.
 
 use histotope_core::Seed;
-use histotope_linalg::{PANEL, Panels};
+use histotope_linalg::{PANEL, Panels, Points};
 use rayon::prelude::*;
-
-use super::points::Points;
 
 /// Points in one task.
 const BLOCK: usize = 256;
@@ -18,38 +16,36 @@ const ROUNDS: usize = 4;
 /// Centres, each of which owns the space nearest to it.
 #[derive(Clone, Debug)]
 pub(super) struct Cells {
-    pub(super) centres: Points,
+    centres: Points<f32>,
     panels: Panels<f32>,
 }
 
 impl Cells {
     /// About √n cells that follow the density of the points.
-    pub(super) fn fit(points: &Points, seed: Seed) -> Self {
-        let count = points.len().isqrt().min(points.len().div_ceil(4 * PANEL));
-        let draw = |stream, size| -> Vec<u32> {
-            seed.stream(stream).sample(points.len(), size).iter().map(|&at| at as u32).collect()
-        };
-        let sample = draw(0, count * SAMPLE_PER_CELL);
-        let mut cells = Self::new(points.width, points.rows(&draw(1, count)).concat());
+    pub(super) fn fit(points: &Points<f32>, seed: Seed) -> Self {
+        let (size, width) = (points.count(), points.width());
+        let count = size.isqrt().min(size.div_ceil(4 * PANEL));
+        let sample = seed.stream(0).sample(size, count * SAMPLE_PER_CELL);
+        let mut cells = Self::new(width, points.rows(&seed.stream(1).sample(size, count)).concat());
         for _ in 0..ROUNDS {
             let members = cells.members(points, &sample);
             let occupied = members.iter().filter(|members| !members.is_empty());
-            cells = Self::new(points.width, occupied.flat_map(|of| mean(points, of)).collect());
+            cells = Self::new(width, occupied.flat_map(|of| mean(points, of)).collect());
         }
         cells
     }
 
     fn new(width: usize, values: Vec<f32>) -> Self {
-        let centres = Points { width, values };
+        let centres = Points::new(width, values);
         Self { panels: centres.panels(), centres }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.centres.len()
+        self.centres.count()
     }
 
     /// The `chosen` points that lie in each cell.
-    pub(super) fn members(&self, points: &Points, chosen: &[u32]) -> Vec<Vec<u32>> {
+    pub(super) fn members(&self, points: &Points<f32>, chosen: &[usize]) -> Vec<Vec<usize>> {
         let homes: Vec<_> = chosen
             .par_chunks(BLOCK)
             .flat_map_iter(|block| self.homes(&points.rows(block)))
@@ -81,8 +77,8 @@ impl Cells {
     pub(super) fn squares(&self, points: &[&[f32]]) -> Vec<f32> {
         let stride = points.len().next_multiple_of(PANEL);
         let mut table = vec![0.0; self.len() * stride];
-        let centres: Vec<_> = self.centres.values.chunks_exact(self.centres.width).collect();
-        Panels::new(self.centres.width, points.iter().copied()).scan(
+        let centres: Vec<_> = self.centres.iter().collect();
+        Panels::new(self.centres.width(), points.iter().copied()).scan(
             &centres,
             #[inline(always)]
             |cell, first, squares| table[cell * stride + first..][..PANEL].copy_from_slice(squares),
@@ -93,7 +89,7 @@ impl Cells {
     /// The distance from the centre of `home` to each centre.
     pub(super) fn separations(&self, home: usize) -> Vec<f32> {
         let mut distances = Vec::new();
-        let centre = [self.centres.row(home as u32)];
+        let centre = [self.centres.row(home)];
         self.panels.scan(&centre, |_, _, squares| distances.extend(squares.map(f32::sqrt)));
         distances.truncate(self.len());
         distances
@@ -106,8 +102,8 @@ pub(super) fn lanes_within(squares: &[f32; PANEL], bound: f32) -> u32 {
     (0..PANEL).fold(0, |lanes, lane| lanes | u32::from(squares[lane] <= bound) << lane)
 }
 
-fn mean(points: &Points, members: &[u32]) -> Vec<f32> {
-    let mut sum = vec![0.0; points.width];
+fn mean(points: &Points<f32>, members: &[usize]) -> Vec<f32> {
+    let mut sum = vec![0.0; points.width()];
     for &member in members {
         sum.iter_mut().zip(points.row(member)).for_each(|(sum, value)| *sum += value);
     }

@@ -4,12 +4,12 @@
 //! times the distance to its last neighbour so far. At a depth of 1 nothing can be missed.
 
 use histotope_core::check;
-use histotope_linalg::{PANEL, Panels};
+use histotope_linalg::{PANEL, Panels, Points};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::cells::{Cells, lanes_within};
-use super::points::Points;
+use super::scale::{scale_for, scaled};
 use crate::error::check_size;
 use crate::neighbours::Batch;
 use crate::shortlist::{Candidate, Shortlist};
@@ -38,27 +38,27 @@ const SLACK: f32 = 1e-4;
 pub struct NeighbourIndex {
     settings: NearestNeighbours,
     scale: f32,
-    points: Points,
+    points: Points<f32>,
     cells: Cells,
-    members: Vec<Vec<u32>>,
+    members: Vec<Vec<usize>>,
     panels: Vec<Panels<f32>>,
 }
 
 /// Queries that lie in one cell, with what each has found.
 struct Task<'a> {
     home: usize,
-    queries: &'a [u32],
+    queries: &'a [usize],
     found: Vec<Shortlist>,
 }
 
 impl NeighbourIndex {
     pub(super) fn new(settings: NearestNeighbours, points: ArrayView2<f32>) -> Result<Self> {
-        let scale = Points::scale_for(points);
-        let points = Points::new(points, scale)?;
+        let scale = scale_for(points);
+        let points = scaled(points, scale)?;
         let cells = Cells::fit(&points, settings.seed);
         let members = cells.members(&points, &every(&points));
         let lay_out =
-            |members: &Vec<u32>| Panels::new(points.width, points.rows(members).into_iter());
+            |members: &Vec<usize>| Panels::new(points.width(), points.rows(members).into_iter());
         let panels = members.par_iter().map(lay_out).collect();
         Ok(Self { settings, scale, points, cells, members, panels })
     }
@@ -76,24 +76,24 @@ impl NeighbourIndex {
     /// # Errors
     /// Unless they are finite and as wide as the fitted ones, or if the lists would not fit in memory.
     pub fn query(&self, points: ArrayView2<f32>) -> Result<Neighbours> {
-        check::length("columns of the points", points.ncols(), self.points.width)?;
-        let queries = Points::new(points, self.scale)?;
-        if self.points.len() == 0 {
-            return Ok(Neighbours::gather(queries.len(), 0, &[]));
+        check::length("columns of the points", points.ncols(), self.points.width())?;
+        let queries = scaled(points, self.scale)?;
+        if self.points.count() == 0 {
+            return Ok(Neighbours::gather(queries.count(), 0, &[]));
         }
         self.find(&queries, &self.cells.members(&queries, &every(&queries)), false)
     }
 
-    fn find(&self, queries: &Points, by_cell: &[Vec<u32>], own: bool) -> Result<Neighbours> {
+    fn find(&self, queries: &Points<f32>, by_cell: &[Vec<usize>], own: bool) -> Result<Neighbours> {
         // A fitted point finds itself too, and is then struck from its list.
-        let places = self.settings.k.saturating_add(own.into()).min(self.points.len());
+        let places = self.settings.k.saturating_add(own.into()).min(self.points.count());
         let kept = places.saturating_sub(own.into());
-        check_size(queries.len(), kept)?;
-        let recall = self.settings.recall_for(queries.len(), self.points.len());
+        check_size(queries.count(), kept)?;
+        let recall = self.settings.recall_for(queries.count(), self.points.count());
         let depth = recall.map_or(1.0, |recall| self.depth_for(recall, queries, places, own));
         let list = |task: Task| {
             let mut batch = Batch::default();
-            for (&query, found) in task.queries.iter().zip(&task.found) {
+            for (query, found) in task.queries.iter().map(|&query| query as u32).zip(&task.found) {
                 let others = found.iter().filter(|other| !own || other.index() != query).take(kept);
                 let measure =
                     |other: Candidate| (other.index(), other.square().sqrt() / self.scale);
@@ -102,16 +102,15 @@ impl NeighbourIndex {
             batch
         };
         let batches: Vec<_> = self.search(queries, by_cell, places, depth).map(list).collect();
-        Ok(Neighbours::gather(queries.len(), self.points.len(), &batches))
+        Ok(Neighbours::gather(queries.count(), self.points.count(), &batches))
     }
 
     /// The least depth at which a sample of the queries finds this share of its true neighbours.
-    fn depth_for(&self, recall: f64, queries: &Points, places: usize, own: bool) -> f32 {
-        let sample = self.settings.seed.stream(2).sample(queries.len(), TRIAL);
-        let sample: Vec<_> = sample.into_iter().map(|query| query as u32).collect();
-        let mut homes = vec![0; self.points.len()];
+    fn depth_for(&self, recall: f64, queries: &Points<f32>, places: usize, own: bool) -> f32 {
+        let sample = self.settings.seed.stream(2).sample(queries.count(), TRIAL);
+        let mut homes = vec![0; self.points.count()];
         for (cell, members) in self.members.iter().enumerate() {
-            members.iter().for_each(|&point| homes[point as usize] = cell);
+            members.iter().for_each(|&point| homes[point] = cell);
         }
         let needed_in = |task: Task| {
             let separations = self.cells.separations(task.home);
@@ -137,8 +136,8 @@ impl NeighbourIndex {
 
     fn search<'a>(
         &self,
-        queries: &Points,
-        by_cell: &'a [Vec<u32>],
+        queries: &Points<f32>,
+        by_cell: &'a [Vec<usize>],
         places: usize,
         depth: f32,
     ) -> impl ParallelIterator<Item = Task<'a>> {
@@ -190,7 +189,7 @@ impl NeighbourIndex {
 }
 
 #[inline(always)]
-fn offer(found: &mut Shortlist, points: &[u32], squares: &[f32; PANEL]) {
+fn offer(found: &mut Shortlist, points: &[usize], squares: &[f32; PANEL]) {
     // Padding is infinitely far, so a finite bound keeps it out.
     let bound = found.bound().min(f32::MAX);
     if !squares.iter().fold(false, |any, &square| any | (square <= bound)) {
@@ -199,11 +198,11 @@ fn offer(found: &mut Shortlist, points: &[u32], squares: &[f32; PANEL]) {
     let mut lanes = lanes_within(squares, bound);
     while lanes != 0 {
         let lane = lanes.trailing_zeros() as usize;
-        found.offer(Candidate::new(squares[lane], points[lane]));
+        found.offer(Candidate::new(squares[lane], points[lane] as u32));
         lanes &= lanes - 1;
     }
 }
 
-fn every(points: &Points) -> Vec<u32> {
-    (0..points.len() as u32).collect()
+fn every(points: &Points<f32>) -> Vec<usize> {
+    (0..points.count()).collect()
 }

@@ -2,7 +2,7 @@
 
 mod cells;
 mod index;
-mod points;
+mod scale;
 mod settings;
 
 pub use index::NeighbourIndex;

@@ -1,6 +1,6 @@
 //! What to search for, and how.
 
-use histotope_core::{Seed, check};
+use histotope_core::{Seed, check, setters};
 use ndarray::ArrayView2;
 
 use crate::{NeighbourIndex, Neighbours, Result};
@@ -19,7 +19,7 @@ pub enum Search {
     Auto,
     /// What comparing all pairs would give. Time is quadratic at worst.
     Exact,
-    /// The share of the true neighbours that [`recall`](NearestNeighbours::recall) asks for.
+    /// The share of the true neighbours that [`recall`](field@NearestNeighbours::recall) asks for.
     Approximate,
 }
 
@@ -65,23 +65,7 @@ impl NearestNeighbours {
         Self { k, search: Search::Auto, recall: 0.99, seed: Seed::default() }
     }
 
-    /// Sets [`search`](Self#structfield.search).
-    #[must_use]
-    pub fn search(self, search: Search) -> Self {
-        Self { search, ..self }
-    }
-
-    /// Sets [`recall`](Self#structfield.recall).
-    #[must_use]
-    pub fn recall(self, recall: f64) -> Self {
-        Self { recall, ..self }
-    }
-
-    /// Sets [`seed`](Self#structfield.seed).
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Seed(seed), ..self }
-    }
+    setters!(search: Search, recall: f64, seed: u64);
 
     /// Checks the settings.
     ///

@@ -27,6 +27,14 @@ impl Section {
     /// Checks the input and prepares each section.
     pub(super) fn all(positions: ArrayView2<f64>, sections: &Labels) -> Result<Vec<Self>> {
         check::positions(positions)?;
+        let farthest = positions.fold(0.0_f64, |farthest, x| farthest.max(x.abs()));
+        // Beyond this a squared distance overflows.
+        check::parameter(
+            "positions",
+            format_args!("up to {farthest:e}"),
+            farthest <= 1e150,
+            "at most 1e150",
+        )?;
         check::addressable("spots", positions.nrows())?;
         check::length("section labels", sections.len(), positions.nrows())?;
         let prepare = |spots: &Vec<usize>| {

@@ -1,6 +1,6 @@
 //! One graph through consecutive sections.
 
-use histotope_core::{Graph, Labels, check};
+use histotope_core::{Graph, Labels, check, setters};
 use ndarray::{ArrayView2, s};
 
 use super::nearest::Reach;
@@ -39,19 +39,9 @@ pub struct Stack {
 }
 
 impl Stack {
-    /// Sets [`within`](Self#structfield.within).
-    #[must_use]
-    pub fn within(self, within: Neighbourhood) -> Self {
-        Self { within, ..self }
-    }
+    setters!(within: Neighbourhood, between: Neighbourhood);
 
-    /// Sets [`between`](Self#structfield.between).
-    #[must_use]
-    pub fn between(self, between: Neighbourhood) -> Self {
-        Self { between, ..self }
-    }
-
-    /// Sets [`order`](Self#structfield.order).
+    /// Sets [`order`](field@Self::order).
     #[must_use]
     pub fn order(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { order: names.into_iter().map(Into::into).collect(), ..self }

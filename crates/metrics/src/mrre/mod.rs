@@ -2,7 +2,7 @@
 
 mod ranks;
 
-use histotope_core::{Seed, check};
+use histotope_core::{Seed, check, setters};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -16,7 +16,7 @@ const BLOCK: usize = 64;
 /// one space move in rank in the other. Lower is better, down to 0.
 ///
 /// Equally distant spots rank by index. Memory is linear; time is quadratic, or
-/// [`sample`](Self#structfield.sample) times spots.
+/// [`sample`](field@Self::sample) times spots.
 ///
 /// ```
 /// use histotope_metrics::Mrre;
@@ -68,17 +68,7 @@ impl Mrre {
         Self { k, sample: None, seed: Seed::default() }
     }
 
-    /// Sets [`sample`](Self#structfield.sample).
-    #[must_use]
-    pub fn sample(self, sample: usize) -> Self {
-        Self { sample: Some(sample), ..self }
-    }
-
-    /// Sets [`seed`](Self#structfield.seed).
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Seed(seed), ..self }
-    }
+    setters!(sample: usize, seed: u64);
 
     /// Checks the settings.
     ///

@@ -1,14 +1,14 @@
 //! Nearest neighbours and ranks by counting, without sorting a row of distances.
 
-use histotope_linalg::{PANEL, Panels};
+use histotope_linalg::{PANEL, Panels, Points};
 use ndarray::ArrayView2;
 
 use crate::Result;
-use crate::points::Points;
+use crate::points::widen;
 
 /// The spots as they lie in one space.
 pub(super) struct Space {
-    points: Points,
+    points: Points<f64>,
     panels: Panels<f64>,
 }
 
@@ -21,7 +21,7 @@ pub(super) struct Survey {
 
 impl Space {
     pub(super) fn new(what: &'static str, array: ArrayView2<f32>) -> Result<Self> {
-        let points = Points::select(what, array, &(0..array.nrows()).collect::<Vec<_>>())?;
+        let points = widen(what, array, &(0..array.nrows()).collect::<Vec<_>>())?;
         Ok(Self { panels: points.panels(), points })
     }
 

@@ -1,15 +1,16 @@
 //! Labelled points, sorted by group.
 
 use histotope_core::{Labels, check};
+use histotope_linalg::Points;
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis, Zip, s};
 use rayon::prelude::*;
 
-use crate::points::Points;
+use crate::points::widen;
 use crate::{Error, Result};
 
 /// The labelled points, group after group. No group is empty.
 pub(super) struct Groups {
-    pub(super) points: Points,
+    pub(super) points: Points<f64>,
     /// The spot that each point came from.
     pub(super) spots: Vec<usize>,
     /// Where each group starts, and where the last ends.
@@ -33,7 +34,7 @@ impl Groups {
         if !(2..spots.len()).contains(&groups) {
             return Err(Error::GroupCount { metric, groups, spots: spots.len() });
         }
-        Ok(Self { points: Points::select("points", points, &spots)?, spots, bounds })
+        Ok(Self { points: widen("points", points, &spots)?, spots, bounds })
     }
 
     pub(super) fn count(&self) -> usize {

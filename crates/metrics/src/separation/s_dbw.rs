@@ -1,6 +1,6 @@
 //! Scatter within groups plus density between them.
 
-use histotope_core::Labels;
+use histotope_core::{Labels, setters};
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 
@@ -88,23 +88,7 @@ impl Group<'_> {
 }
 
 impl SDbw {
-    /// Sets [`variant`](Self#structfield.variant).
-    #[must_use]
-    pub fn variant(self, variant: SDbwVariant) -> Self {
-        Self { variant, ..self }
-    }
-
-    /// Sets [`centre`](Self#structfield.centre).
-    #[must_use]
-    pub fn centre(self, centre: Centre) -> Self {
-        Self { centre, ..self }
-    }
-
-    /// Sets [`nearest_point`](Self#structfield.nearest_point).
-    #[must_use]
-    pub fn nearest_point(self, nearest_point: bool) -> Self {
-        Self { nearest_point, ..self }
-    }
+    setters!(variant: SDbwVariant, centre: Centre, nearest_point: bool);
 
     /// The index.
     ///

@@ -1,6 +1,6 @@
 //! How much nearer a spot is to its own group than to the next.
 
-use histotope_core::{Labels, Seed, check};
+use histotope_core::{Labels, Seed, check, setters};
 use histotope_linalg::{PANEL, Panels};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
@@ -17,7 +17,7 @@ const LANES: usize = 8;
 /// The silhouette (Rousseeuw 1987) by Euclidean distance, from −1 to 1. Higher is better.
 ///
 /// A spot that is alone in its group scores 0. Memory is linear; time is quadratic, or
-/// [`sample`](Self#structfield.sample) times spots.
+/// [`sample`](field@Self::sample) times spots.
 ///
 /// ```
 /// use histotope_core::Labels;
@@ -40,17 +40,7 @@ pub struct Silhouette {
 }
 
 impl Silhouette {
-    /// Sets [`sample`](Self#structfield.sample).
-    #[must_use]
-    pub fn sample(self, sample: usize) -> Self {
-        Self { sample: Some(sample), ..self }
-    }
-
-    /// Sets [`seed`](Self#structfield.seed).
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Seed(seed), ..self }
-    }
+    setters!(sample: usize, seed: u64);
 
     /// Checks the settings.
     ///
