@@ -1,11 +1,16 @@
 //! What every clustering method offers a pipeline.
 
+use std::collections::HashSet;
 use std::fmt::Debug;
 
-use histotope_core::{Labels, Seed, check};
+use histotope_core::{Graph, Labels, Seed, check};
+use histotope_graph::NearestNeighbours;
 use ndarray::{ArrayView2, Axis, CowArray, Ix2};
 
 use crate::{Error, Result};
+
+/// The nearest points that graph methods join by default: scanpy's 15, less the point itself.
+pub(crate) const NEIGHBOURS: usize = 14;
 
 /// A method that divides an embedding into a given number of clusters.
 ///
@@ -45,11 +50,18 @@ pub(crate) fn check_count(points: usize, clusters: usize) -> Result<()> {
     if clusters > points { Err(Error::TooFewPoints { clusters, points }) } else { Ok(()) }
 }
 
-/// Checks that `points` are finite and enough for `clusters` groups.
+/// Checks that `points` are finite, and that enough differ for `clusters` groups.
 pub(crate) fn check_points(points: ArrayView2<f32>, clusters: usize) -> Result<()> {
     check_count(points.nrows(), clusters)?;
     check::nonzero("columns", points.ncols())?;
-    Ok(check::finite("points", points)?)
+    check::finite("points", points)?;
+    // Adding 0 turns −0 into 0. Ordinary points end the loop after `clusters` rows.
+    let (mut seen, bits) = (HashSet::new(), |value: &f32| (value + 0.0).to_bits());
+    let enough = points.rows().into_iter().any(|point| {
+        seen.insert(point.map(bits));
+        seen.len() == clusters
+    });
+    if enough { Ok(()) } else { Err(Error::TooFewDistinct { clusters, distinct: seen.len() }) }
 }
 
 /// Checks that points to predict for are finite and as wide as those that were fitted.
@@ -62,6 +74,17 @@ pub(crate) fn check_new_points(points: ArrayView2<f32>, columns: usize) -> Resul
 pub(crate) fn check_sample(sample: Option<usize>, clusters: usize) -> Result<()> {
     let size = sample.unwrap_or(clusters);
     Ok(check::parameter("sample", size, size >= clusters, format_args!("at least {clusters}"))?)
+}
+
+/// The graph on which graph methods cluster points.
+pub(crate) fn neighbour_graph(
+    points: ArrayView2<f32>,
+    clusters: usize,
+    neighbours: usize,
+    seed: Seed,
+) -> Result<Graph> {
+    check_points(points, clusters)?;
+    Ok(NearestNeighbours::new(neighbours).seed(seed.0).find(points)?.connectivities()?)
 }
 
 /// At most `size` of the rows, drawn by `seed`.

@@ -13,20 +13,25 @@
 //! # Ok::<(), histotope_cluster::Error>(())
 //! ```
 
-#[macro_use]
-mod setters;
-
 mod clusterer;
+mod community;
 mod error;
+mod exact;
 mod kmeans;
 mod matching;
 mod mixture;
 mod panels;
 mod refine;
+mod spectral;
 
 pub use clusterer::Clusterer;
+pub use community::{Communities, Leiden, Louvain};
 pub use error::{Error, Result};
 pub use kmeans::{KMeans, KMeansFit, KMeansModel};
 pub use matching::match_labels;
-pub use mixture::{Covariance, GaussianMixture, MixtureFit, MixtureModel};
+pub use mixture::{
+    Covariance, Criterion, GaussianMixture, MixtureFit, MixtureModel, MixtureSelection, Score,
+    Selection, Start,
+};
 pub use refine::Refinement;
+pub use spectral::{Assignment, Spectral, SpectralFit};

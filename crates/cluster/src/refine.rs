@@ -1,6 +1,6 @@
 //! Smoothing labels by a vote among spatial neighbours.
 
-use histotope_core::{Labels, check};
+use histotope_core::{Labels, check, setters};
 use histotope_graph::{Neighbourhood, Neighbours};
 use ndarray::ArrayView2;
 use rayon::prelude::*;

@@ -1,7 +1,7 @@
 //! Decompositions of small dense matrices.
 
 use faer::Side;
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, s};
 
 use crate::bridge::{as_faer, from_faer};
 
@@ -12,6 +12,16 @@ pub struct Eigen {
     pub values: Array1<f64>,
     /// One unit eigenvector in each column.
     pub vectors: Array2<f64>,
+}
+
+impl Eigen {
+    /// The first `count` pairs.
+    pub(crate) fn top(&self, count: usize) -> Self {
+        Self {
+            values: self.values.slice(s![..count]).to_owned(),
+            vectors: self.vectors.slice(s![.., ..count]).to_owned(),
+        }
+    }
 }
 
 /// All eigenpairs of a symmetric matrix; `None` if the iteration fails, as it does on NaN.

@@ -92,7 +92,7 @@ impl TopEigen {
         let capacity = kept + (BLOCKS_IN_CYCLE * block).max(count);
         if dimension < capacity + 2 * block {
             let whole = symmetric_eigen(widen(&apply(Array2::eye(dimension).view())).view())?;
-            return Some(PartialEigen { eigen: top(&whole, count), converged: true, products: 1 });
+            return Some(PartialEigen { eigen: whole.top(count), converged: true, products: 1 });
         }
 
         let mut rng = self.seed.rng();
@@ -112,14 +112,14 @@ impl TopEigen {
             projected.slice_mut(s![newest.clone(), ..used]).assign(&overlaps.t());
 
             if used + block > capacity {
-                let ritz = top(&symmetric_eigen(projected.slice(s![..used, ..used]))?, kept);
+                let ritz = symmetric_eigen(projected.slice(s![..used, ..used]))?.top(kept);
                 // Only the newest block's image leaves the basis, so it alone makes the residuals.
                 let ends = narrow::<T>(ritz.vectors.slice(s![newest, ..count]));
                 let residuals = product(remainder.view(), ends.view());
                 let converged = self.meets_tolerance(&residuals, &ritz.values);
                 let vectors = product(known, narrow(ritz.vectors.view()).view());
                 if converged || products >= self.max_products {
-                    let eigen = top(&Eigen { vectors: widen(&vectors), ..ritz }, count);
+                    let eigen = Eigen { vectors: widen(&vectors), ..ritz }.top(count);
                     return Some(PartialEigen { eigen, converged, products });
                 }
                 used = kept;
@@ -136,13 +136,6 @@ impl TopEigen {
         let squares = residuals.fold_axis(Axis(0), 0.0, |sum, &x| sum + as_f64(x).powi(2));
         let allowed = |value: &f64| (self.tolerance * value.abs()).max(rounding);
         squares.iter().zip(values).all(|(square, value)| square.sqrt() <= allowed(value))
-    }
-}
-
-fn top(eigen: &Eigen, count: usize) -> Eigen {
-    Eigen {
-        values: eigen.values.slice(s![..count]).to_owned(),
-        vectors: eigen.vectors.slice(s![.., ..count]).to_owned(),
     }
 }
 

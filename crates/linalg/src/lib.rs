@@ -15,6 +15,7 @@
 //! ```
 
 mod bridge;
+mod chebyshev;
 mod decompose;
 mod elementary;
 mod krylov;
@@ -25,6 +26,7 @@ mod reduce;
 mod sparse;
 
 pub use bridge::Real;
+pub use chebyshev::top_eigen_of_graph;
 pub use decompose::{Eigen, orthonormal_basis, symmetric_eigen};
 pub use elementary::{exp, ln_1p};
 pub use krylov::{PartialEigen, TopEigen};

@@ -4,7 +4,7 @@ mod lloyd;
 mod model;
 mod seeding;
 
-use histotope_core::{Labels, Seed, check};
+use histotope_core::{Labels, Seed, check, setters};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 

@@ -1,5 +1,6 @@
 //! Gaussian mixtures in the manner of mclust.
 
+mod agglomerate;
 mod cholesky;
 mod common_axes;
 mod constrain;
@@ -12,13 +13,17 @@ mod general;
 mod model;
 mod pooled;
 mod search;
+mod select;
+mod start;
 
-use histotope_core::{Labels, Seed, check};
+use histotope_core::{Labels, Seed, check, setters};
 use ndarray::ArrayView2;
 
 pub use covariance::Covariance;
 pub use fit::MixtureFit;
 pub use model::MixtureModel;
+pub use select::{Criterion, MixtureSelection, Score, Selection};
+pub use start::Start;
 
 use crate::clusterer::{check_points, check_sample, group_sizes, sample_rows, to_labels};
 use crate::{Clusterer, Error, Result};
@@ -55,6 +60,8 @@ pub struct GaussianMixture {
     pub components: usize,
     /// The covariance family, EEE by default.
     pub covariance: Covariance,
+    /// Where starts come from, k-means++ by default.
+    pub start: Start,
     /// How many starts to try, 10 by default. The highest likelihood wins.
     pub starts: usize,
     /// The most iterations of one start, 1,000 by default.
@@ -79,6 +86,7 @@ impl GaussianMixture {
         Self {
             components,
             covariance: Covariance::Eee,
+            start: Start::KMeans,
             starts: 10,
             max_iterations: 1000,
             tolerance: 1e-5,
@@ -87,7 +95,7 @@ impl GaussianMixture {
         }
     }
 
-    setters!(covariance: Covariance, starts: usize, max_iterations: usize);
+    setters!(covariance: Covariance, start: Start, starts: usize, max_iterations: usize);
     setters!(tolerance: f64, sample: usize, seed: u64);
 
     /// Checks the settings.
@@ -136,7 +144,7 @@ impl GaussianMixture {
         check::length("groups", labels.group_count(), self.components)?;
         let used = labels.sizes().iter().filter(|&&size| size > 0).count();
         check::length("groups with a point", used, self.components)?;
-        MixtureFit::new(self.search(points, Some(&groups))?, points)
+        MixtureFit::new(self.search(points, Some(groups))?, points)
     }
 
     fn check_input(&self, points: ArrayView2<f32>) -> Result<()> {

@@ -8,11 +8,10 @@ use super::fit::Summit;
 use super::frame::{Frame, Spread};
 use super::general::General;
 use super::pooled::Pooled;
+use super::start::Starts;
 use super::{Covariance, GaussianMixture, MixtureModel};
 use crate::Result;
 use crate::clusterer::group_sizes;
-use crate::kmeans::Lloyd;
-use crate::panels::{Panels, Scaling};
 
 /// Starts are compared at this multiple of the tolerance, and only the best goes on.
 const SCREENING: f64 = 30.0;
@@ -33,34 +32,29 @@ struct Candidate<'a> {
 }
 
 impl GaussianMixture {
-    pub(super) fn search(&self, points: ArrayView2<f32>, given: Option<&[u32]>) -> Result<Summit> {
+    pub(super) fn search(
+        &self,
+        points: ArrayView2<f32>,
+        given: Option<Vec<u32>>,
+    ) -> Result<Summit> {
         let spread = Spread::of(points);
         let frame = Frame::new(points, &spread, self.covariance.is_diagonal());
-        let search = Search { settings: self, frame: &frame };
-        if let Some(groups) = given {
-            return search.best_of(1, |_| Ok(groups.to_vec()));
-        }
-        let plain = Panels::new(points, &Scaling::uniform(points));
-        search.best_of(self.starts, |start| {
-            let mut lloyd = Lloyd::seeded(&plain, self.components, self.seed.stream(start))?;
-            lloyd.run(10, 0.0);
-            Ok(lloyd.into_groups())
-        })
+        let starts = match given {
+            Some(groups) => Starts::Given(groups),
+            None => Starts::new(self, points, &spread)?,
+        };
+        Search { settings: self, frame: &frame }.best_of(&starts)
     }
 }
 
 impl<'a> Search<'a> {
-    /// Runs EM from each of `starts` partitions, and takes the best to convergence.
-    pub(super) fn best_of(
-        &self,
-        starts: usize,
-        partition: impl Fn(usize) -> Result<Vec<u32>> + Sync,
-    ) -> Result<Summit> {
+    /// Runs EM from each start, and takes the best to convergence.
+    pub(super) fn best_of(&self, starts: &Starts) -> Result<Summit> {
         let GaussianMixture { tolerance, max_iterations, covariance, .. } = *self.settings;
         let rank = |candidate: &Candidate| (candidate.merits, candidate.climb.height);
-        let Candidate { mut climb, .. } = (0..starts)
+        let Candidate { mut climb, .. } = (0..starts.count())
             .into_par_iter()
-            .map(|start| self.screen(partition(start)?))
+            .map(|start| self.screen(starts.partition(start, self.settings, self.frame)?))
             .reduce_with(|first, second| {
                 let (first, second) = (first?, second?);
                 Ok(if rank(&second) > rank(&first) { second } else { first })

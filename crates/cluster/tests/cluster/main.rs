@@ -1,4 +1,9 @@
 //! The clustering methods through their public interface.
 
+mod community;
+mod contract;
+mod kmeans;
 mod mixture;
+mod refine;
+mod spectral;
 mod support;

@@ -1,4 +1,6 @@
-use histotope_cluster::{Covariance, GaussianMixture, MixtureModel};
+use histotope_cluster::{
+    Covariance, Criterion, GaussianMixture, MixtureModel, MixtureSelection, Start,
+};
 use histotope_core::{Persist, State};
 use ndarray::{Array2, Axis, concatenate, s};
 
@@ -84,4 +86,44 @@ fn the_thread_count_changes_no_bit() {
         let fit = |threads| on_threads(threads, || settings.fit_model(points.view()).unwrap());
         assert_eq!(fit(1), fit(3));
     }
+}
+
+#[test]
+fn agglomeration_starts_em_with_and_without_a_sample() {
+    for count in [300, 2300] {
+        let (points, truth) = blobs((count, 10), 4, 3.0, 6);
+        let settings = GaussianMixture::new(4).start(Start::Agglomeration).starts(1);
+        assert!(same_partition(settings.fit(points.view()).unwrap().labels(), &truth));
+    }
+}
+
+#[test]
+fn both_criteria_choose_the_model_that_made_the_points() {
+    let (points, _) = blobs((450, 3), 3, 6.0, 7);
+    for criterion in [Criterion::Bic, Criterion::Icl] {
+        let settings = MixtureSelection::new(1..=4).mixture(GaussianMixture::default().starts(2));
+        let selection = settings.criterion(criterion).fit(points.view()).unwrap();
+        let model = selection.best().model();
+        assert_eq!((model.weights().len(), model.family()), (3, Covariance::Eii));
+        assert_eq!(selection.scores()[2 * 14].bic, Some(selection.best().bic()));
+    }
+}
+
+#[test]
+fn a_collapsed_component_is_reported_and_not_chosen() {
+    let (mut points, _) = blobs((200, 3), 1, 0.0, 8);
+    points.slice_mut(s![..20, ..]).fill(30.0);
+    let settings = MixtureSelection::new([2]).covariances([Covariance::Vvv, Covariance::Eee]);
+    let selection = settings.fit(points.view()).unwrap();
+    assert_eq!(selection.scores()[0].bic, None);
+    assert_eq!(selection.best().model().family(), Covariance::Eee);
+}
+
+#[test]
+fn an_emptied_component_is_replaced() {
+    let (points, truth) = blobs((600, 6), 3, 8.0, 9);
+    // The third component starts with a few points of two groups, and the first with the rest of both.
+    let start = (0..600).map(|point| if point < 3 { 2 } else { point % 3 % 2 }).collect();
+    let fit = GaussianMixture::new(3).fit_from(points.view(), &start).unwrap();
+    assert!(same_partition(fit.labels(), &truth));
 }

@@ -1,0 +1,45 @@
+//! Moving nodes and aggregating them, level by level.
+
+use rand::Rng;
+
+use super::moves::{move_nodes, refine};
+use super::network::{Network, renumber, singletons};
+
+/// Louvain (Blondel et al. 2008), which also moves nodes at each level on the way back down
+/// (Rotta and Noack 2011).
+pub(super) fn louvain(network: &Network, resolution: f64, rng: &mut impl Rng) -> Vec<u32> {
+    let mut communities = singletons(network.len());
+    move_nodes(network, &mut communities, resolution, rng);
+    let count = renumber(&mut communities);
+    if count < network.len() {
+        let coarse = louvain(&network.aggregate(&communities, count), resolution, rng);
+        communities.iter_mut().for_each(|community| *community = coarse[*community as usize]);
+        move_nodes(network, &mut communities, resolution, rng);
+    }
+    communities
+}
+
+/// One iteration of Leiden (Traag et al. 2019) from `communities`.
+///
+/// It ends when each community is one node of a level, and such a node is connected.
+pub(super) fn leiden(
+    network: &Network,
+    mut communities: Vec<u32>,
+    resolution: f64,
+    rng: &mut impl Rng,
+) -> Vec<u32> {
+    let (mut coarse, mut membership) = (None, singletons(network.len()));
+    loop {
+        let level = coarse.as_ref().unwrap_or(network);
+        move_nodes(level, &mut communities, resolution, rng);
+        let (parts, count) = refine(level, &communities, resolution, rng);
+        if count == level.len() {
+            return membership;
+        }
+        membership.iter_mut().for_each(|node| *node = parts[*node as usize]);
+        let mut inherited = vec![0; count];
+        parts.iter().zip(communities).for_each(|(&part, own)| inherited[part as usize] = own);
+        renumber(&mut inherited);
+        (communities, coarse) = (inherited, Some(level.aggregate(&parts, count)));
+    }
+}

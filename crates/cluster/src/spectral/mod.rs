@@ -1,0 +1,172 @@
+//! Spectral clustering.
+
+mod discretise;
+
+use histotope_core::{Graph, Labels, Row, Seed, SparseMatrix, check, setters};
+use histotope_linalg::top_eigen_of_graph;
+use ndarray::{Array1, ArrayView2, Axis};
+
+use crate::clusterer::{NEIGHBOURS, neighbour_graph, to_labels};
+use crate::exact::with_exactly;
+use crate::{Clusterer, Error, KMeans, Result};
+
+/// Each cluster costs a vector as long as the graph.
+const MAX_CLUSTERS: usize = 1000;
+
+/// How [`Spectral`] turns eigenvectors into labels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "kebab-case")
+)]
+#[non_exhaustive]
+pub enum Assignment {
+    /// k-means on the rows of the eigenvectors.
+    #[default]
+    #[cfg_attr(feature = "serde", serde(rename = "kmeans"))]
+    KMeans,
+    /// The rotation of Yu and Shi (2003), which brings each row near one axis.
+    Discretise,
+}
+
+/// Clusters the top eigenvectors of a graph's random walk: the normalised cut of Shi and Malik (2000).
+///
+/// Time is edges × clusters, times a number of products that grows as the eigenvalues crowd.
+///
+/// ```
+/// use histotope_cluster::Spectral;
+/// use histotope_core::Graph;
+///
+/// let path = Graph::from_edges(5, [(0, 1, 1.0), (1, 2, 1.0), (2, 3, 0.1), (3, 4, 1.0)])?;
+/// assert_eq!(Spectral::new(2).fit(&path)?.labels().sizes(), [3, 2]);
+/// # Ok::<(), histotope_cluster::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+#[non_exhaustive]
+pub struct Spectral {
+    /// The number of clusters, at most 1,000.
+    pub clusters: usize,
+    /// How eigenvectors become labels.
+    pub assignment: Assignment,
+    /// For points, how many nearest each is joined to; 14 by default, as in scanpy.
+    pub neighbours: usize,
+    /// The largest residual of an eigenvector, as a share of the gap to the unwanted ones; 1e-3 by default.
+    pub tolerance: f64,
+    /// The source of the first vectors and of the assignment's starts.
+    pub seed: Seed,
+}
+
+impl Default for Spectral {
+    fn default() -> Self {
+        Self::new(2)
+    }
+}
+
+impl Spectral {
+    /// The default settings for this many clusters.
+    pub fn new(clusters: usize) -> Self {
+        let assignment = Assignment::KMeans;
+        Self { clusters, assignment, neighbours: NEIGHBOURS, tolerance: 1e-3, seed: Seed(0) }
+    }
+
+    setters!(assignment: Assignment, neighbours: usize, tolerance: f64, seed: u64);
+
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    pub fn check(&self) -> Result<()> {
+        let in_range = (1..=MAX_CLUSTERS).contains(&self.clusters);
+        let range = format_args!("from 1 to {MAX_CLUSTERS}");
+        check::parameter("clusters", self.clusters, in_range, range)?;
+        check::nonzero("neighbours", self.neighbours)?;
+        Ok(check::positive("tolerance", self.tolerance)?)
+    }
+
+    /// Clusters the nodes of an affinity graph, which need not be connected. No cluster is empty.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or there are fewer nodes than clusters.
+    pub fn fit(&self, affinity: &Graph) -> Result<SpectralFit> {
+        self.check()?;
+        self.fit_graph(affinity, None)
+    }
+
+    /// Clusters the rows of `points`, by the connectivities of their nearest neighbours.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit), or if a value is not finite.
+    pub fn fit_points(&self, points: ArrayView2<f32>) -> Result<SpectralFit> {
+        self.check()?;
+        let graph = neighbour_graph(points, self.clusters, self.neighbours, self.seed)?;
+        self.fit_graph(&graph, Some(points))
+    }
+
+    fn fit_graph(&self, graph: &Graph, points: Option<ArrayView2<f32>>) -> Result<SpectralFit> {
+        let (mut eigenvalues, mut converged) = (vec![1.0; self.clusters], true);
+        let groups = with_exactly(self.clusters, graph, points, |graph| {
+            let (matrix, scales) = normalised(graph)?;
+            let found = top_eigen_of_graph(&matrix, self.clusters, self.tolerance, self.seed)
+                .ok_or(Error::Numerical("eigensolver"))?;
+            (eigenvalues, converged) = (found.eigen.values.to_vec(), found.converged);
+            if self.assignment == Assignment::Discretise {
+                return discretise::discretise(found.eigen.vectors, self.seed);
+            }
+            let walk = (found.eigen.vectors * scales.insert_axis(Axis(1))).mapv(|x| x as f32);
+            let fit = KMeans::new(self.clusters).seed(self.seed.0).fit(walk.view())?;
+            Ok(fit.labels().iter().flatten().map(|group| group as u32).collect())
+        })?;
+        let labels = to_labels(&groups, self.clusters)?.numbered_by_size();
+        Ok(SpectralFit { labels, eigenvalues, converged })
+    }
+}
+
+/// D^-½·A·D^-½, in which an isolated node has a loop, and the diagonal of D^-½.
+fn normalised(graph: &Graph) -> Result<(SparseMatrix, Array1<f64>)> {
+    let scale = |row: Row| if row.is_empty() { 1.0 } else { row.sum().sqrt().recip() };
+    let scales: Array1<f64> = graph.adjacency().rows().map(scale).collect();
+    let rows = graph.adjacency().rows().enumerate().map(|(node, row)| {
+        let (own, scales) = (scales[node], &scales);
+        let entries =
+            row.iter().map(move |(to, weight)| (to, (f64::from(weight) * own * scales[to]) as f32));
+        entries.chain(row.is_empty().then_some((node, 1.0)))
+    });
+    Ok((SparseMatrix::from_rows(graph.node_count(), rows)?, scales))
+}
+
+impl Clusterer for Spectral {
+    fn cluster(&self, embedding: ArrayView2<f32>, clusters: usize, seed: Seed) -> Result<Labels> {
+        Ok(Self { clusters, seed, ..*self }.fit_points(embedding)?.labels)
+    }
+}
+
+/// What [`Spectral`] found.
+#[derive(Clone, Debug)]
+pub struct SpectralFit {
+    labels: Labels,
+    eigenvalues: Vec<f64>,
+    converged: bool,
+}
+
+impl SpectralFit {
+    /// The cluster of each node, numbered from the largest down.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    /// The top eigenvalue for each cluster, largest first. Each connected component gives a 1.
+    pub fn eigenvalues(&self) -> &[f64] {
+        &self.eigenvalues
+    }
+
+    /// Whether the eigenvectors met the tolerance.
+    pub fn converged(&self) -> bool {
+        self.converged
+    }
+}

@@ -1,0 +1,150 @@
+//! The top eigenpairs of a normalised graph, by Chebyshev-filtered subspace iteration.
+
+use histotope_core::{Seed, SparseMatrix};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use rand::RngExt;
+use rayon::prelude::*;
+
+use crate::{
+    Eigen, PartialEigen, inner_product, product, reduce_ranges, sparse_product,
+    sparse_product_into, symmetric_eigen,
+};
+
+/// One filter stretches no direction by more than this, or single precision would lose the others.
+const MAX_GAIN: f64 = 2e3;
+const MAX_DEGREE: usize = 400;
+const MAX_ROUNDS: usize = 50;
+/// Residuals that single precision cannot better.
+const ROUNDING: f64 = 2e-6;
+
+/// The `count` largest eigenpairs of a symmetric matrix whose eigenvalues lie from −1 to 1.
+///
+/// This is the method of Zhou and Saad (2007). It orthogonalises only once in many products, so it
+/// suits graphs, whose products are cheap and whose top eigenvalues crowd together or repeat. It
+/// ends when every residual is at most `tolerance` times the gap to the unwanted eigenvalues.
+/// `None` if a value is not finite.
+pub fn top_eigen_of_graph(
+    matrix: &SparseMatrix,
+    count: usize,
+    tolerance: f64,
+    seed: Seed,
+) -> Option<PartialEigen> {
+    // Spare vectors widen the gap, and rows of 16 fill a cache line.
+    let (size, width) = (matrix.nrows(), (count + (count / 4).max(4)).next_multiple_of(16));
+    if size <= 4 * width {
+        let eigen = symmetric_eigen(matrix.to_dense().mapv(f64::from).view())?;
+        return Some(PartialEigen {
+            eigen: eigen.top(count.min(size)),
+            converged: true,
+            products: 1,
+        });
+    }
+    let mut rng = seed.rng();
+    let mut block = Array2::from_shape_simple_fn((size, width), || rng.random_range(-1.0..1.0));
+    let (mut cut, mut products, mut rounds) = (0.0, 0, 0);
+    loop {
+        let degree = degree_for(cut);
+        let (values, residuals);
+        (values, block, residuals) = rayleigh_ritz(matrix, filter(matrix, block, cut, degree))?;
+        (products, rounds) = (products + degree + 1, rounds + 1);
+        cut = values[width - 1].clamp(-0.9, 1.0 - 1e-5);
+        let allowed = (tolerance * (values[count.max(1) - 1] - cut)).max(ROUNDING);
+        let converged = residuals.iter().take(count).all(|&residual| residual <= allowed);
+        if converged || rounds == MAX_ROUNDS {
+            let vectors = block.slice(s![.., ..count]).mapv(f64::from);
+            let eigen = Eigen { values: values.slice(s![..count]).to_owned(), vectors };
+            return Some(PartialEigen { eigen, converged, products });
+        }
+    }
+}
+
+/// The centre and half-width of the interval to damp: from just below −1 to `cut`.
+fn damped(cut: f64) -> (f64, f64) {
+    ((cut - 1.01) / 2.0, (cut + 1.01) / 2.0)
+}
+
+fn degree_for(cut: f64) -> usize {
+    let (centre, radius) = damped(cut);
+    ((MAX_GAIN.acosh() / ((1.0 - centre) / radius).acosh()) as usize).clamp(1, MAX_DEGREE)
+}
+
+/// Applies the Chebyshev polynomial that stays within ±1 up to `cut` and rises steeply above it.
+fn filter(matrix: &SparseMatrix, block: Array2<f32>, cut: f64, degree: usize) -> Array2<f32> {
+    const CHUNK: usize = 1 << 14;
+    let ((centre, radius), shape) = (damped(cut), block.dim());
+    let mut current = block.into_raw_vec_and_offset().0;
+    let (mut previous, mut image) = (vec![0.0; current.len()], vec![0.0; current.len()]);
+    for step in 0..degree {
+        sparse_product_into(&mut image, |row| matrix.row(row), &current, shape.1);
+        let (scale, centre) = ((if step == 0 { 1.0 } else { 2.0 } / radius) as f32, centre as f32);
+        let inputs = image.par_chunks(CHUNK).zip(current.par_chunks(CHUNK));
+        previous.par_chunks_mut(CHUNK).zip(inputs).for_each(|(previous, (image, current))| {
+            for ((previous, image), current) in previous.iter_mut().zip(image).zip(current) {
+                *previous = scale * (image - centre * current) - *previous;
+            }
+        });
+        std::mem::swap(&mut previous, &mut current);
+    }
+    Array2::from_shape_vec(shape, current).expect("the buffer has this shape")
+}
+
+/// The best eigenvalues and vectors in the span of `block`, with the norms of their residuals.
+fn rayleigh_ritz(
+    matrix: &SparseMatrix,
+    block: Array2<f32>,
+) -> Option<(Array1<f64>, Array2<f32>, Array1<f64>)> {
+    let block = product(block.view(), whitening(block.view())?.mapv(|x| x as f32).view());
+    let image = sparse_product(matrix, block.view());
+    // The first whitening leaves the rounding of an ill-conditioned product behind.
+    let whitening = whitening(block.view())?;
+    let projected = whitening.t().dot(&overlaps(block.view(), image.view())).dot(&whitening);
+    let Eigen { values, vectors } = symmetric_eigen(projected.view())?;
+    let rotation = whitening.dot(&vectors).mapv(|x| x as f32);
+    let block = product(block.view(), rotation.view());
+    let mut residuals = product(image.view(), rotation.view());
+    let narrow = values.mapv(|value| value as f32);
+    ndarray::Zip::from(&mut residuals)
+        .and(&block)
+        .and_broadcast(&narrow)
+        .for_each(|residual, entry, value| *residual -= value * entry);
+    let norms = inner_product(residuals.view(), residuals.view()).diag().mapv(f64::from).sqrt();
+    Some((values, block, norms))
+}
+
+/// The matrix that makes the columns of `block` orthonormal.
+fn whitening(block: ArrayView2<f32>) -> Option<Array2<f64>> {
+    let Eigen { values, vectors } = symmetric_eigen(overlaps(block, block).view())?;
+    Some(vectors / values.mapv(|value| value.max(1e-14 * values[0]).sqrt()))
+}
+
+/// `leftᵀ · right` in double precision.
+fn overlaps(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f64> {
+    let part = |rows: std::ops::Range<usize>| {
+        let widen =
+            |all: ArrayView2<f32>| all.slice_axis(Axis(0), rows.clone().into()).mapv(f64::from);
+        inner_product(widen(left).view(), widen(right).view())
+    };
+    reduce_ranges(left.nrows(), 512, part, |upper, lower| upper + lower)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::TAU;
+
+    use super::*;
+
+    #[test]
+    fn the_crowded_and_repeated_eigenvalues_of_two_rings_are_found() {
+        const RING: usize = 500;
+        let along = |node: usize, step| (node / RING * RING + (node + step) % RING, 0.5);
+        let rows = (0..2 * RING).map(|node| [along(node, 1), along(node, RING - 1)]);
+        let matrix = SparseMatrix::from_rows(2 * RING, rows).unwrap();
+        let found = top_eigen_of_graph(&matrix, 10, 1e-3, Seed(0)).unwrap();
+        assert!(found.converged);
+        for (value, turns) in found.eigen.values.iter().zip([0, 0, 1, 1, 1, 1, 2, 2, 2, 2]) {
+            assert!((value - (TAU * f64::from(turns) / RING as f64).cos()).abs() < 1e-6);
+        }
+        let gram = found.eigen.vectors.t().dot(&found.eigen.vectors) - Array2::<f64>::eye(10);
+        assert!(gram.iter().all(|error| error.abs() < 1e-5));
+    }
+}
