@@ -1,6 +1,6 @@
 //! The top eigenpairs of a symmetric operator, by block Lanczos with thick restarts.
 
-use histotope_core::Seed;
+use histotope_core::{Seed, setters};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rand::{Rng, RngExt};
 
@@ -56,29 +56,7 @@ impl TopEigen {
         Self { count, block: count, tolerance: 1e-5, max_products: 1000, seed: Seed(0) }
     }
 
-    /// Sets [`block`](Self#structfield.block).
-    #[must_use]
-    pub fn block(self, block: usize) -> Self {
-        Self { block, ..self }
-    }
-
-    /// Sets [`tolerance`](Self#structfield.tolerance).
-    #[must_use]
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
-    }
-
-    /// Sets [`max_products`](Self#structfield.max_products).
-    #[must_use]
-    pub fn max_products(self, max_products: usize) -> Self {
-        Self { max_products, ..self }
-    }
-
-    /// Sets [`seed`](Self#structfield.seed).
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Seed(seed), ..self }
-    }
+    setters!(block: usize, tolerance: f64, max_products: usize, seed: u64);
 
     /// Runs the search in the precision of `apply`, which multiplies a matrix of `dimension` rows
     /// by the operator. `None` if a product is not finite.

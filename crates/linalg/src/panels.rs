@@ -152,7 +152,7 @@ mod tests {
     fn every_pair_is_visited_once_with_its_squared_distance() {
         let values: Vec<f64> = (0..701 * 9).map(|at| f64::from(at * 7 % 23)).collect();
         let points: Vec<_> = values.chunks(9).collect();
-        let mut found = vec![Vec::new(); 7];
+        let mut found = vec![Vec::<f64>::new(); 7];
         Panels::new(9, points.iter().copied()).scan(&points[..7], |query, first, squares| {
             assert_eq!(found[query].len(), first);
             found[query].extend(squares);

@@ -1,6 +1,6 @@
 //! Which spots and genes are measured well enough to keep.
 
-use histotope_core::{Row, SparseMatrix, check};
+use histotope_core::{Row, SparseMatrix, check, setters};
 use rayon::prelude::*;
 
 use crate::Result;
@@ -37,17 +37,7 @@ impl SpotFilter {
         Self::default()
     }
 
-    /// Sets [`min_counts`](Self#structfield.min_counts).
-    #[must_use]
-    pub fn min_counts(self, min_counts: f64) -> Self {
-        Self { min_counts, ..self }
-    }
-
-    /// Sets [`min_genes`](Self#structfield.min_genes).
-    #[must_use]
-    pub fn min_genes(self, min_genes: usize) -> Self {
-        Self { min_genes, ..self }
-    }
+    setters!(min_counts: f64, min_genes: usize);
 
     /// Checks the settings.
     ///
@@ -104,17 +94,7 @@ impl GeneFilter {
         Self::default()
     }
 
-    /// Sets [`min_counts`](Self#structfield.min_counts).
-    #[must_use]
-    pub fn min_counts(self, min_counts: f64) -> Self {
-        Self { min_counts, ..self }
-    }
-
-    /// Sets [`min_spots`](Self#structfield.min_spots).
-    #[must_use]
-    pub fn min_spots(self, min_spots: usize) -> Self {
-        Self { min_spots, ..self }
-    }
+    setters!(min_counts: f64, min_spots: usize);
 
     /// Checks the settings.
     ///

@@ -2,7 +2,8 @@
 //!
 //! [`Preprocessing`] runs the steps on a tissue and returns a [`Preprocessor`] that repeats them on
 //! another. Each step also works alone on a matrix: [`SpotFilter`], [`GeneFilter`], [`seurat_v3`],
-//! [`Normalisation`], [`log1p`] and [`Scaling`]. [`Pca`] reduces the result to an embedding.
+//! [`Normalisation`], [`log1p`] and [`Scaling`]. [`Pca`] reduces the result to an embedding, and
+//! [`Harmony`] removes batch effects from one.
 //!
 //! ```
 //! use histotope_preprocess::{GeneSelection, Pca, Preprocessing};
@@ -17,6 +18,7 @@
 
 mod error;
 mod filter;
+mod harmony;
 mod loess;
 mod moments;
 mod normalise;
@@ -30,6 +32,7 @@ mod subset;
 
 pub use error::{Error, Result};
 pub use filter::{GeneFilter, SpotFilter};
+pub use harmony::{Harmony, HarmonyFit};
 pub use normalise::{Normalisation, log1p};
 pub use pca::{Matrix, Pca, PcaFit, Solver};
 pub use preprocessing::Preprocessing;

@@ -1,6 +1,6 @@
 //! Local quadratic regression on one predictor (Cleveland and Grosse, 1991).
 //!
-//! As in R and scikit-misc, the local fits are made only at the cuts of a tree of median splits,
+//! As in scikit-misc, the local fits are made only at the cuts of a tree of median splits,
 //! and are joined by cubic Hermite interpolation.
 
 use rayon::prelude::*;
@@ -33,7 +33,7 @@ pub(crate) fn loess(points: &[[f64; 2]], span: f64) -> Vec<f64> {
     distinct.dedup();
     let fit = |&at: &f64| {
         // Rare genes share their means. A quadratic needs three different ones with some weight.
-        let widest = 2.0 * (at - first).max(last - at);
+        let widest = 2.0 * (at - first).max(last - at).max(margin);
         let least = nth_distance(&distinct, at, 3).map_or(widest, |third| 1.1 * third);
         fit_at(&sorted, at, nth_distance(&xs, at, neighbours).unwrap_or(widest).max(least))
     };
@@ -41,19 +41,19 @@ pub(crate) fn loess(points: &[[f64; 2]], span: f64) -> Vec<f64> {
     points.iter().map(|&[x, _]| interpolate(&vertices, x)).collect()
 }
 
-/// Adds the cuts that divide the sorted `xs` into cells of at most `capacity`, never between ties.
+/// Adds the medians that divide the sorted `xs` into cells of at most `capacity`. Ties stay together.
 fn split(xs: &[f64], capacity: usize, cuts: &mut Vec<f64>) {
-    if xs.len() <= capacity.max(1) {
+    if xs.len() <= capacity {
         return;
     }
     let middle = xs.len().div_ceil(2);
     let outwards = (0..middle).flat_map(|offset| [middle + offset, middle - offset]);
-    let Some(at) = outwards.take_while(|&at| at < xs.len()).find(|&at| xs[at - 1] != xs[at]) else {
-        return;
-    };
-    cuts.push(xs[at - 1].midpoint(xs[at]));
-    split(&xs[..at], capacity, cuts);
-    split(&xs[at..], capacity, cuts);
+    let boundary = outwards.take_while(|&at| at < xs.len()).find(|&at| xs[at - 1] != xs[at]);
+    cuts.push(xs[boundary.unwrap_or(middle) - 1]);
+    if let Some(at) = boundary {
+        split(&xs[..at], capacity, cuts);
+        split(&xs[at..], capacity, cuts);
+    }
 }
 
 /// The distance from `at` to the `n`-th nearest of the sorted `xs`.
@@ -114,6 +114,19 @@ mod tests {
     fn assert_reproduced(points: &[[f64; 2]]) {
         for (fitted, [x, y]) in loess(points, 0.3).into_iter().zip(points) {
             assert!((fitted - y).abs() < 1e-8, "{fitted} at {x}, expected {y}");
+        }
+    }
+
+    #[test]
+    fn fits_equal_those_of_scikit_misc() {
+        for name in ["loess", "loess_tied"] {
+            let path =
+                format!("{}/../../fixtures/preprocess/{name}.npy", env!("CARGO_MANIFEST_DIR"));
+            let table: ndarray::Array2<f64> = ndarray_npy::read_npy(path).unwrap();
+            let points: Vec<_> = table.rows().into_iter().map(|row| [row[0], row[1]]).collect();
+            for (ours, theirs) in loess(&points, 0.3).into_iter().zip(table.column(2)) {
+                assert!((ours - theirs).abs() < 1e-10, "{name}: {ours}, expected {theirs}");
+            }
         }
     }
 

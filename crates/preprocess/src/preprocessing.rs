@@ -1,6 +1,6 @@
 //! The steps from a tissue to the matrix that encoders see.
 
-use histotope_core::Tissue;
+use histotope_core::{Tissue, setters};
 
 use crate::normalise::{Rescaling, factors, totals};
 use crate::preprocessor::{kept_spots, notes_on_input};
@@ -69,41 +69,7 @@ impl Preprocessing {
         Self::default()
     }
 
-    /// Sets [`spot_filter`](Self#structfield.spot_filter).
-    #[must_use]
-    pub fn spot_filter(self, spot_filter: SpotFilter) -> Self {
-        Self { spot_filter, ..self }
-    }
-
-    /// Sets [`gene_filter`](Self#structfield.gene_filter).
-    #[must_use]
-    pub fn gene_filter(self, gene_filter: GeneFilter) -> Self {
-        Self { gene_filter, ..self }
-    }
-
-    /// Sets [`selection`](Self#structfield.selection).
-    #[must_use]
-    pub fn selection(self, selection: GeneSelection) -> Self {
-        Self { selection, ..self }
-    }
-
-    /// Sets [`normalisation`](Self#structfield.normalisation).
-    #[must_use]
-    pub fn normalisation(self, normalisation: Normalisation) -> Self {
-        Self { normalisation, ..self }
-    }
-
-    /// Sets [`log`](Self#structfield.log).
-    #[must_use]
-    pub fn log(self, log: bool) -> Self {
-        Self { log, ..self }
-    }
-
-    /// Sets [`scaling`](Self#structfield.scaling).
-    #[must_use]
-    pub fn scaling(self, scaling: Scaling) -> Self {
-        Self { scaling: Some(scaling), ..self }
-    }
+    setters!(spot_filter: SpotFilter, gene_filter: GeneFilter, selection: GeneSelection, normalisation: Normalisation, log: bool, scaling: Scaling);
 
     /// Checks the settings.
     ///

@@ -1,6 +1,6 @@
 //! Giving every gene the same variance.
 
-use histotope_core::{Persist, SparseMatrix, State, check};
+use histotope_core::{Persist, SparseMatrix, State, check, setters};
 
 use crate::Result;
 use crate::moments::Moments;
@@ -41,11 +41,7 @@ impl Scaling {
         Self::default()
     }
 
-    /// Sets [`clip`](Self#structfield.clip).
-    #[must_use]
-    pub fn clip(self, clip: f32) -> Self {
-        Self { clip }
-    }
+    setters!(clip: f32);
 
     /// Checks the settings.
     ///

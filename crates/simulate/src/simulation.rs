@@ -1,6 +1,6 @@
 //! The settings of a simulation, and what it gives.
 
-use histotope_core::{Column, Labels, Seed, Table, Tissue, check};
+use histotope_core::{Column, Labels, Seed, Table, Tissue, check, setters};
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -24,7 +24,7 @@ const GREATEST_BATCH_EFFECT: f64 = 3.0;
 /// assert_eq!(replicates.markers.len(), 4);
 /// # Ok::<(), histotope_simulate::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
@@ -84,47 +84,7 @@ impl Simulation {
         }
     }
 
-    /// Sets [`genes`](Self#structfield.genes).
-    #[must_use]
-    pub fn genes(self, genes: usize) -> Self {
-        Self { genes, ..self }
-    }
-
-    /// Sets [`domains`](Self#structfield.domains).
-    #[must_use]
-    pub fn domains(self, domains: usize) -> Self {
-        Self { domains, ..self }
-    }
-
-    /// Sets [`depth`](Self#structfield.depth).
-    #[must_use]
-    pub fn depth(self, depth: f64) -> Self {
-        Self { depth, ..self }
-    }
-
-    /// Sets [`layout`](Self#structfield.layout).
-    #[must_use]
-    pub fn layout(self, layout: Layout) -> Self {
-        Self { layout, ..self }
-    }
-
-    /// Sets [`sections`](Self#structfield.sections).
-    #[must_use]
-    pub fn sections(self, sections: usize) -> Self {
-        Self { sections, ..self }
-    }
-
-    /// Sets [`batch_effect`](Self#structfield.batch_effect).
-    #[must_use]
-    pub fn batch_effect(self, batch_effect: f64) -> Self {
-        Self { batch_effect, ..self }
-    }
-
-    /// Sets [`seed`](Self#structfield.seed).
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Seed(seed), ..self }
-    }
+    setters!(genes: usize, domains: usize, depth: f64, layout: Layout, sections: usize, batch_effect: f64, seed: u64);
 
     /// Checks the settings.
     ///

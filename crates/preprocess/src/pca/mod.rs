@@ -5,7 +5,7 @@ mod matrix;
 mod standardised;
 
 pub use fit::PcaFit;
-use histotope_core::{Seed, check};
+use histotope_core::{Seed, check, setters};
 use histotope_linalg::{Eigen, TopEigen, product};
 pub use matrix::Matrix;
 use ndarray::{Array2, ArrayView2};
@@ -79,35 +79,7 @@ impl Pca {
         Self { components, scale: false, tolerance: 1e-5, sample: None, solver, seed }
     }
 
-    /// Sets [`scale`](Self#structfield.scale).
-    #[must_use]
-    pub fn scale(self, scale: bool) -> Self {
-        Self { scale, ..self }
-    }
-
-    /// Sets [`tolerance`](Self#structfield.tolerance).
-    #[must_use]
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
-    }
-
-    /// Sets [`sample`](Self#structfield.sample).
-    #[must_use]
-    pub fn sample(self, sample: usize) -> Self {
-        Self { sample: Some(sample), ..self }
-    }
-
-    /// Sets [`solver`](Self#structfield.solver).
-    #[must_use]
-    pub fn solver(self, solver: Solver) -> Self {
-        Self { solver, ..self }
-    }
-
-    /// Sets [`seed`](Self#structfield.seed).
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Seed(seed), ..self }
-    }
+    setters!(scale: bool, tolerance: f64, sample: usize, solver: Solver, seed: u64);
 
     /// Checks the settings.
     ///
