@@ -52,6 +52,12 @@ pub(crate) enum Source {
 }
 
 impl Source {
+    pub(crate) fn pinned(&self) -> Option<&Pinned> {
+        match self {
+            Self::H5ad(pinned) => Some(pinned),
+        }
+    }
+
     /// Runs `work` on the root of the AnnData.
     pub(crate) fn with_root<T>(&self, work: impl FnOnce(&Node) -> Result<T>) -> Result<T> {
         match self {

@@ -9,7 +9,7 @@ use crate::store::Node;
 use crate::{Error, Reader, Result, axes, columns};
 
 /// How the usual place is described.
-pub(super) const SPATIAL: &str = "obsm[\"spatial\"]";
+pub(crate) const SPATIAL: &str = "obsm[\"spatial\"]";
 
 const REMEDY: &str =
     "name an obsm key, or obs columns as in \"x,y\", with the `coordinates` setting";

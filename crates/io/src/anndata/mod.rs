@@ -8,6 +8,7 @@ mod slides;
 
 use histotope_core::{Column, Table};
 
+pub(crate) use self::coordinates::SPATIAL;
 use crate::origin::Source;
 use crate::sample::{Counts, Sample};
 use crate::store::Node;
@@ -45,7 +46,7 @@ pub(crate) fn read(root: &Node, source: Source, reader: &Reader) -> Result<Sampl
     sample.values = place;
     sample.notes.extend(note);
     sample.in_tissue = sample.spot_table.column("in_tissue").ok().and_then(flags);
-    if sample.coordinates == coordinates::SPATIAL {
+    if sample.coordinates == SPATIAL {
         sample.slides = slides::find(root, &source)?;
     }
     sample.sample_key = root

@@ -1,6 +1,7 @@
 //! HDF5 files as a store.
 
 use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
@@ -160,6 +161,13 @@ impl RawArray for Dataset {
         if self.chunking.as_ref().and_then(|it| it.read(dataset, rows.clone(), out)).is_some() {
             return Ok(());
         }
+        if self.shape.is_empty() {
+            let mut value = dataset.read_raw_bytes()?;
+            if dataset.datatype()?.contains_byte_order(ByteOrder::BigEndian) {
+                value.reverse();
+            }
+            return Ok(value.as_slice().read_exact(out)?);
+        }
         let (starts, counts) = self.selection(rows);
         Ok(match dataset.element_size() {
             1 => dataset.read_slice_into(out, &starts, &counts),
@@ -170,6 +178,9 @@ impl RawArray for Dataset {
     }
 
     fn texts(&self, rows: Range<usize>) -> Result<Vec<String>> {
+        if self.shape.is_empty() {
+            return Ok(self.dataset.read_strings()?);
+        }
         let (starts, counts) = self.selection(rows);
         Ok(self.dataset.read_strings_slice(&starts, &counts)?)
     }
