@@ -23,6 +23,7 @@ mod panels;
 mod points;
 mod product;
 mod reduce;
+mod simd;
 mod sparse;
 
 pub use bridge::Real;
@@ -34,4 +35,5 @@ pub use panels::{Lane, PANEL, Panels};
 pub use points::Points;
 pub use product::{inner_product, lower_gram_into, product, product_into};
 pub use reduce::reduce_ranges;
+pub use simd::simd;
 pub use sparse::{combine_rows, sparse_product, sparse_product_into};

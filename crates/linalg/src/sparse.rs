@@ -4,6 +4,8 @@ use histotope_core::{Row, SparseMatrix};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
+use crate::simd;
+
 /// Rows in one task.
 const BLOCK: usize = 128;
 
@@ -31,9 +33,8 @@ pub fn sparse_product_into<'a>(
     if width == 0 {
         return;
     }
-    let arch = pulp::Arch::new();
     out.par_chunks_mut(BLOCK * width).enumerate().for_each(|(block, out)| {
-        arch.dispatch(
+        simd(
             #[inline(always)]
             || {
                 for (offset, out) in out.chunks_exact_mut(width).enumerate() {
