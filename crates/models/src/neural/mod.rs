@@ -1,0 +1,26 @@
+//! What the trained models share: operations, the tape that differentiates them, and the loop.
+//!
+//! A model states its loss once, as [`ops`] applied on a [`Tape`](tape::Tape), and
+//! [`train`](train::train) does the rest.
+
+pub(crate) mod adam;
+pub(crate) mod batch;
+pub(crate) mod device;
+pub(crate) mod edges;
+pub(crate) mod init;
+pub(crate) mod kernels;
+pub(crate) mod matrix;
+pub(crate) mod memory;
+pub(crate) mod ops;
+pub(crate) mod tape;
+pub(crate) mod tiles;
+pub(crate) mod train;
+
+use histotope_core::{Result, State};
+use ndarray::Array2;
+
+/// The stored matrix called `name`, which must have the shape `dim`.
+pub(crate) fn stored_matrix(state: &State, name: &str, dim: (usize, usize)) -> Result<Array2<f32>> {
+    let matrix: Array2<f32> = state.get(name)?;
+    State::ensure(name, matrix.dim() == dim).map(|()| matrix)
+}

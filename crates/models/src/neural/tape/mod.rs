@@ -1,0 +1,163 @@
+//! Holds a model's weights, records the operations of one step, and differentiates them.
+//!
+//! On an accelerator the tape builds each operation's plain form and leaves the rest to candle.
+//! On the CPU it runs the fused forms and their own backward passes. They bypass candle's, which
+//! allocates afresh at each step and works in a thread pool of its own.
+
+mod fused;
+mod plain;
+
+use histotope_core::State;
+use ndarray::{Array2, ArrayView2};
+
+use self::fused::Fused;
+use self::plain::Plain;
+use super::adam::{Adam, Moments};
+use super::device::Device;
+use super::ops::Op;
+use super::stored_matrix;
+use crate::{Error, Result};
+
+/// A matrix on a tape. A weight lasts as long as the tape, any other value until [`Tape::clear`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Value(usize);
+
+/// Whether weight decay applies to a weight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Decay {
+    Applies,
+    Exempt,
+}
+
+pub(crate) struct Tape {
+    engine: Engine,
+    /// For each weight, whether it decays and how many updates it has had.
+    weights: Vec<(Decay, usize)>,
+}
+
+enum Engine {
+    Fused(Fused),
+    Plain(Plain),
+}
+
+/// Calls a method that both engines have. Only the plain one can fail.
+macro_rules! run {
+    ($engine:expr, $method:ident($($argument:expr),*)) => {
+        match $engine {
+            Engine::Fused(engine) => Ok(engine.$method($($argument),*)),
+            Engine::Plain(engine) => engine.$method($($argument),*).map_err(failure),
+        }
+    };
+}
+
+fn failure(cause: candle_core::Error) -> Error {
+    Error::Device(cause.into())
+}
+
+impl Tape {
+    pub(crate) fn new(device: Device) -> Result<Self> {
+        let fused = || Self { engine: Engine::Fused(Fused::default()), weights: Vec::new() };
+        Ok(device.accelerator()?.map_or_else(fused, Self::plain))
+    }
+
+    /// A tape that runs the plain forms, even on the CPU.
+    pub(crate) fn plain(device: candle_core::Device) -> Self {
+        Self { engine: Engine::Plain(Plain::new(device)), weights: Vec::new() }
+    }
+
+    /// Adds a matrix that [`update`](Self::update) trains. Clears the tape.
+    pub(crate) fn weight(&mut self, values: ArrayView2<f32>, decay: Decay) -> Result<Value> {
+        self.clear();
+        self.weights.push((decay, 0));
+        self.variable(values)
+    }
+
+    /// Adds a matrix whose [`gradient`](Self::gradient) the caller wants.
+    pub(crate) fn variable(&mut self, values: ArrayView2<f32>) -> Result<Value> {
+        run!(&mut self.engine, variable(values)).map(Value)
+    }
+
+    pub(crate) fn apply<const N: usize>(
+        &mut self,
+        op: impl Op<N>,
+        inputs: [Value; N],
+    ) -> Result<Value> {
+        run!(&mut self.engine, apply(op, inputs.map(|input| input.0))).map(Value)
+    }
+
+    pub(crate) fn dim(&self, value: Value) -> (usize, usize) {
+        match &self.engine {
+            Engine::Fused(engine) => engine.dim(value.0),
+            Engine::Plain(engine) => engine.dim(value.0),
+        }
+    }
+
+    pub(crate) fn read(&self, value: Value) -> Result<Array2<f32>> {
+        run!(&self.engine, read(value.0))
+    }
+
+    /// Differentiates the sum of 1 × 1 values, each times its factor.
+    pub(crate) fn backward(&mut self, terms: &[(Value, f32)]) -> Result<()> {
+        let terms = terms.iter().map(|&(term, factor)| (term.0, factor));
+        run!(&mut self.engine, backward(terms))
+    }
+
+    /// What [`backward`](Self::backward) found for a weight or variable; zeros if it was not used.
+    pub(crate) fn gradient(&self, value: Value) -> Result<Array2<f32>> {
+        let found = run!(&self.engine, gradient(value.0))?;
+        Ok(found.unwrap_or_else(|| Array2::zeros(self.dim(value))))
+    }
+
+    /// Takes a step of Adam on each weight that was used, with the norm of their joint gradient
+    /// held to `clip`. Returns the penalty that the decay stands for, as it was before the step.
+    pub(crate) fn update(&mut self, rate: f32, decay: f32, clip: f32) -> Result<f32> {
+        let (mut slope_squares, mut decaying_squares) = (0.0, 0.0);
+        let mut used = Vec::new();
+        for (index, &(decays, _)) in self.weights.iter().enumerate() {
+            if let Some((values, slopes)) = run!(&self.engine, sums_of_squares(index))? {
+                slope_squares += slopes;
+                decaying_squares += if decays == Decay::Applies { values } else { 0.0 };
+                used.push(index);
+            }
+        }
+        let scale = (clip / (slope_squares.sqrt() as f32 + 1e-6)).min(1.0);
+        for index in used {
+            let (decays, age) = &mut self.weights[index];
+            let decay = if *decays == Decay::Applies { decay } else { 0.0 };
+            run!(&mut self.engine, update(index, Adam { rate, scale, decay, age: *age }))?;
+            *age += 1;
+        }
+        Ok(0.5 * decay * decaying_squares as f32)
+    }
+
+    /// Forgets all but the weights.
+    pub(crate) fn clear(&mut self) {
+        match &mut self.engine {
+            Engine::Fused(engine) => engine.clear(self.weights.len()),
+            Engine::Plain(engine) => engine.clear(self.weights.len()),
+        }
+    }
+
+    /// The weights and all that Adam knows of them.
+    pub(crate) fn to_state(&self) -> Result<State> {
+        self.weights.iter().enumerate().try_fold(State::new(), |state, (index, &(_, age))| {
+            let mut weight = State::new().with("values", self.read(Value(index))?).with("age", age);
+            if let Some(moments) = run!(&self.engine, moments(index))? {
+                weight = moments.store_in(weight);
+            }
+            Ok(state.with_part(&index.to_string(), weight))
+        })
+    }
+
+    /// Takes up what [`to_state`](Self::to_state) stored of a tape with weights of these shapes.
+    pub(crate) fn restore(&mut self, state: &State) -> Result<()> {
+        for index in 0..self.weights.len() {
+            let (weight, dim) = (state.part(&index.to_string()), self.dim(Value(index)));
+            let (values, age) = (stored_matrix(&weight, "values", dim)?, weight.get("age")?);
+            let moments = (age > 0).then(|| Moments::stored_in(&weight, dim)).transpose()?;
+            run!(&mut self.engine, restore(index, values.view(), moments))?;
+            self.weights[index].1 = age;
+        }
+        Ok(())
+    }
+}
