@@ -1,7 +1,7 @@
 //! Making spots of different depth comparable.
 
 use histotope_core::{SparseMatrix, check};
-use histotope_linalg::ln_1p;
+use histotope_linalg::{ln_1p, simd};
 use rayon::prelude::*;
 
 use crate::Result;
@@ -104,11 +104,10 @@ impl Rescaling {
     }
 
     pub(crate) fn apply(&self, matrix: &mut SparseMatrix) {
-        let arch = pulp::Arch::new();
         matrix.update_rows(|row, _, values| {
             let factor = self.factors[row];
             let scaled = |value: f32| (f64::from(value) * factor) as f32;
-            arch.dispatch(
+            simd(
                 #[inline(always)]
                 || match self.log {
                     true => values.iter_mut().for_each(|value| *value = ln_1p(scaled(*value))),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use histotope_linalg::{exp, product_into, reduce_ranges};
+use histotope_linalg::{exp, product_into, reduce_ranges, simd};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 /// Spots whose memberships are held at one time.
@@ -33,7 +33,7 @@ impl Clusters<'_> {
         let mut scores = Array2::zeros((self.centres.nrows(), directions.nrows()));
         product_into(scores.view_mut(), self.centres, directions.t(), false);
         let (values, spots) = (scores.as_slice_mut().unwrap_or_default(), directions.nrows());
-        pulp::Arch::new().dispatch(
+        simd(
             #[inline(always)]
             || softmax(values, spots, (2.0 / self.softness) as f32, self.appeal),
         );

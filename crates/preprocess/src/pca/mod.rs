@@ -1,15 +1,17 @@
 //! Principal components of sparse and dense matrices.
 
 mod fit;
+mod kernel;
 mod matrix;
 mod standardised;
 
 pub use fit::PcaFit;
 use histotope_core::{Seed, check, setters};
 use histotope_linalg::{Eigen, TopEigen, product};
+use kernel::LANES;
 pub use matrix::Matrix;
 use ndarray::{Array2, ArrayView2};
-use standardised::{LANES, Standardised};
+use standardised::Standardised;
 
 use crate::{Error, Result};
 

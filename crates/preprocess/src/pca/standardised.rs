@@ -7,11 +7,10 @@ use histotope_linalg::{inner_product, lower_gram_into, product, reduce_ranges};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 
 use super::Matrix;
+use super::kernel::{LANES, Lanes, project_and_spread};
 use crate::moments::Moments;
 use crate::subset::{Subset, rows_in_task};
 
-/// Vectors that one pass over a sparse matrix multiplies: a cache line of them.
-pub(super) const LANES: usize = 16;
 /// Rows that are dense at one time.
 pub(super) const STRIP: usize = 256;
 
@@ -110,12 +109,7 @@ impl<'a> Standardised<'a> {
             lanes.0.iter_mut().zip(scaled).for_each(|(lane, value)| *lane = value);
             offset.add(-self.means[column], lanes);
         }
-        let of_rows = |rows| {
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || project_and_spread(matrix, rows, &input, offset),
-            )
-        };
+        let of_rows = |rows| project_and_spread(matrix, rows, &input, offset);
         let rows = matrix.nrows();
         let sums = reduce_ranges(rows, rows_in_task(rows), of_rows, |mut upper, lower| {
             upper.iter_mut().zip(&lower).for_each(|(sum, term)| sum.add(1.0, term));
@@ -126,47 +120,4 @@ impl<'a> Standardised<'a> {
             *out = centred * self.scales[column];
         }
     }
-}
-
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Lanes([f32; LANES]);
-
-impl Lanes {
-    const ZERO: Self = Self([0.0; LANES]);
-
-    #[inline(always)]
-    fn add(&mut self, weight: f32, other: &Self) {
-        self.0 = std::array::from_fn(|lane| self.0[lane] + weight * other.0[lane]);
-    }
-}
-
-/// Xᵀ·T over `rows`, where T = X·input + offset, and after it the sum of T's rows.
-#[inline(always)]
-fn project_and_spread(
-    matrix: &SparseMatrix,
-    rows: Range<usize>,
-    input: &[Lanes],
-    offset: Lanes,
-) -> Vec<Lanes> {
-    let mut sums = vec![Lanes::ZERO; input.len() + 1];
-    for row in rows.map(|row| matrix.row(row)) {
-        // Two chains of additions keep the processor busier than one.
-        let (mut even, mut odd) = (offset, Lanes::ZERO);
-        let ((columns, last_column), (values, last_value)) =
-            (row.columns.as_chunks::<2>(), row.values.as_chunks::<2>());
-        for (columns, values) in columns.iter().zip(values) {
-            even.add(values[0], &input[columns[0] as usize]);
-            odd.add(values[1], &input[columns[1] as usize]);
-        }
-        if let ([column], [value]) = (last_column, last_value) {
-            even.add(*value, &input[*column as usize]);
-        }
-        even.add(1.0, &odd);
-        for (column, value) in row.iter() {
-            sums[column].add(value, &even);
-        }
-        sums[input.len()].add(1.0, &even);
-    }
-    sums
 }
