@@ -97,8 +97,7 @@ pub(super) fn refine(
     };
     let part = |node: usize| {
         let community = communities[node];
-        let inside =
-            |link: &Link| f32::from(communities[link.node as usize] == community) * link.weight;
+        let inside = |link: &Link| link.weight_if(communities[link.node as usize] == community);
         let boundary = network.links(node).iter().map(inside).sum::<f32>().into();
         Part { strength: network.strengths[node], boundary, community, alone: true }
     };

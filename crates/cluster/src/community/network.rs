@@ -9,6 +9,14 @@ pub(crate) struct Link {
     pub(crate) weight: f32,
 }
 
+impl Link {
+    /// The weight if it `counts`, and else 0, without a branch to mispredict.
+    #[inline]
+    pub(crate) fn weight_if(&self, counts: bool) -> f32 {
+        f32::from_bits(std::hint::select_unpredictable(counts, self.weight.to_bits(), 0))
+    }
+}
+
 /// A symmetric graph. Edges inside a node count in its strength but are not listed.
 #[derive(Debug)]
 pub(crate) struct Network {
@@ -70,8 +78,7 @@ impl Network {
     pub(crate) fn modularity(&self, groups: &[u32], count: usize, resolution: f64) -> f64 {
         let crossing = |node: usize| {
             let leaves = |link: &Link| groups[link.node as usize] != groups[node];
-            let weights =
-                self.links(node).iter().map(|link| if leaves(link) { link.weight } else { 0.0 });
+            let weights = self.links(node).iter().map(|link| link.weight_if(leaves(link)));
             weights.map(f64::from).sum::<f64>()
         };
         let strengths = self.group_strengths(groups, count);

@@ -1,11 +1,12 @@
 //! Greedy k-means++.
 
 use histotope_core::Seed;
+use histotope_linalg::simd;
 use ndarray::Array2;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::panels::{Panels, Strip, WIDTH, simd, split_panel, squared_distances, sum};
+use crate::panels::{Panels, Strip, WIDTH, split_panel, squared_distances, sum};
 use crate::{Error, Result};
 
 /// The squared distances from one panel's points to their nearest centres, and their sum.

@@ -39,11 +39,6 @@ impl Whitener {
     pub(super) fn precision(&self) -> Array2<f64> {
         multiply(self.matrix.t(), self.matrix.view())
     }
-
-    /// The variance of each column given those before it.
-    pub(super) fn pivots(&self) -> impl Iterator<Item = f64> + '_ {
-        self.matrix.diag().into_iter().map(|value| value.powi(-2))
-    }
 }
 
 /// Over the length of `left`.

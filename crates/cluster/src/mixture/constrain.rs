@@ -7,10 +7,10 @@ use histotope_linalg::symmetric_eigen;
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 use rayon::prelude::*;
 
-use super::Covariance;
 use super::cholesky::{Whitener, multiply};
 use super::common_axes::CommonAxes;
 use super::covariance::Letter::{Equal, Identity, Variable};
+use super::{Covariance, GaussianMixture};
 use crate::{Error, Result};
 
 /// Inner iterations end when no volume or variance changes by more than this share.
@@ -22,12 +22,14 @@ const MAX_SWEEPS: usize = 3;
 /// One family's constraint, with what its inner iteration keeps from step to step.
 pub(super) struct Constraint {
     family: Covariance,
+    pub(super) mclust_vve: bool,
     axes: Option<Array2<f64>>,
 }
 
 impl Constraint {
-    pub(super) fn new(family: Covariance) -> Self {
-        Self { family, axes: None }
+    pub(super) fn new(settings: &GaussianMixture) -> Self {
+        let mclust_vve = settings.mclust_vve && settings.covariance == Covariance::Vve;
+        Self { family: settings.covariance, mclust_vve, axes: None }
     }
 
     /// One covariance for each component, or one for all.
@@ -85,7 +87,11 @@ impl Constraint {
         let mut common = CommonAxes::new(start, scatters);
         let mut variances = self.variances(common.spreads(), masses);
         for _ in 0..MAX_SWEEPS {
-            common.sweep(&variances);
+            if self.mclust_vve {
+                common.sweep(&(&variances / &geometric_means(&variances)));
+            } else {
+                common.sweep(&variances);
+            }
             let next = self.variances(common.spreads(), masses);
             if settled(&std::mem::replace(&mut variances, next), &variances) {
                 break;
@@ -118,8 +124,8 @@ impl Constraint {
                 per_component(volumes) * shape
             }
             [Equal, Variable, _] => {
-                let volumes = (spreads.ln().sum_axis(Axis(1)) / columns).exp();
-                spreads * (volumes.sum() / masses.sum()) / per_component(volumes)
+                let volumes = geometric_means(&spreads);
+                spreads * (volumes.sum() / masses.sum()) / volumes
             }
             [_, Variable, _] => spreads / per_component(masses.clone()),
         };
@@ -171,6 +177,11 @@ fn pool(scatters: &[Array2<f64>], weight: impl Fn(usize) -> f64) -> Array2<f64> 
 fn diagonals(matrices: &[Array2<f64>]) -> Array2<f64> {
     let shape = (matrices.len(), matrices[0].nrows());
     Array2::from_shape_fn(shape, |(index, axis)| matrices[index][(axis, axis)])
+}
+
+/// Of each row, as a column.
+fn geometric_means(rows: &Array2<f64>) -> Array2<f64> {
+    (rows.ln().sum_axis(Axis(1)) / rows.ncols() as f64).exp().insert_axis(Axis(1))
 }
 
 /// The geometric mean of the eigenvalues.

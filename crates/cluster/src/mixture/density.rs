@@ -2,11 +2,16 @@
 
 use std::f64::consts::TAU;
 
+use histotope_linalg::simd;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::Covariance;
 use super::cholesky::{Whitener, multiply, sandwich};
-use crate::panels::{Part, Strip, WIDTH, simd, split_panel, squared_distances, transform};
+use crate::panels::{Part, Strip, WIDTH, split_panel, squared_distances, transform};
+
+/// Linear scores grow with the squared separation of the components. Past this size, rounding
+/// would show in their differences, so distances from the means take their place.
+pub(super) const LINEAR_LIMIT: f64 = 2e3;
 
 /// The parameters of a mixture.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +23,14 @@ pub(super) struct Components {
 }
 
 impl Components {
+    /// The [`linear_scores`] under the first covariance, if they are within the [`LINEAR_LIMIT`].
+    pub(super) fn linear(&self) -> Option<Array2<f32>> {
+        let precision = Whitener::new(self.covariances[0].view()).precision();
+        let slopes = multiply(self.means.view(), precision.view());
+        let scorer = linear_scores(&self.weights, self.means.view(), &slopes);
+        scorer.iter().all(|&entry| f64::from(entry.abs()) < LINEAR_LIMIT).then_some(scorer)
+    }
+
     /// The same components after the linear map `matrix`.
     pub(super) fn mapped(&self, matrix: ArrayView2<f64>) -> Self {
         Self {

@@ -21,8 +21,11 @@ pub(super) trait Steps: Send {
     /// The parameters of the last step, in the frame.
     fn components(&self) -> Components;
 
-    /// Whether only the ridge kept a covariance of the last step from being singular.
-    fn is_singular(&self) -> bool;
+    /// The ridge's share of the variance, summed over the axes of the flattest covariance.
+    fn ridge_share(&self) -> f64;
+
+    /// Whether a step can lower the likelihood only by rounding.
+    fn is_monotone(&self) -> bool;
 }
 
 /// Writes one panel's hard labels as posteriors.
@@ -52,11 +55,17 @@ impl<'a> Climb<'a> {
         Self { steps, height: f64::NEG_INFINITY, gain: f64::INFINITY, iterations: 0 }
     }
 
+    /// Whether only the ridge keeps a covariance from being singular.
+    pub(super) fn is_singular(&self) -> bool {
+        self.steps.ridge_share() > 0.3
+    }
+
     /// Steps until one gains at most `tolerance`, or `max_iterations` have been taken in all.
     pub(super) fn run(&mut self, tolerance: f64, max_iterations: usize) -> Result<()> {
         while self.gain > tolerance && self.iterations < max_iterations {
             let height = self.steps.step()?;
-            (self.gain, self.height) = (height - self.height, height);
+            let change = height - std::mem::replace(&mut self.height, height);
+            self.gain = if self.steps.is_monotone() { change } else { change.abs() };
             self.iterations += 1;
         }
         Ok(())

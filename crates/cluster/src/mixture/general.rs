@@ -1,16 +1,17 @@
 //! EM for any family, from the scatter of each component.
 
+use histotope_linalg::simd;
 use ndarray::{Array1, Array2, Array3, Axis};
 use rayon::prelude::*;
 
-use super::Covariance;
 use super::cholesky::{Whitener, sandwich};
 use super::constrain::Constraint;
 use super::density::{Components, Density};
 use super::em::{RIDGE, Steps, indicate};
 use super::frame::Frame;
+use super::{Covariance, GaussianMixture};
 use crate::Result;
-use crate::panels::{Part, Strip, Sums, WIDTH, highest, simd, softmax, split_panel, sum};
+use crate::panels::{Part, Strip, Sums, WIDTH, highest, softmax, split_panel, sum};
 
 /// No variance falls below this share of the points' own, so a collapsed component stays finite.
 const FLOOR: f64 = 1e-10;
@@ -26,9 +27,10 @@ pub(super) struct General<'a> {
 }
 
 impl<'a> General<'a> {
-    pub(super) fn new(frame: &'a Frame<'a>, family: Covariance, count: usize) -> Self {
+    pub(super) fn new(frame: &'a Frame<'a>, settings: &GaussianMixture) -> Self {
+        let (family, count) = (settings.covariance, settings.components);
         let posteriors = vec![Strip::ZERO; frame.panels.panel_count() * count];
-        let (constraint, components) = (Constraint::new(family), Components::default());
+        let (constraint, components) = (Constraint::new(settings), Components::default());
         Self { frame, family, count, constraint, posteriors, components }
     }
 
@@ -159,11 +161,15 @@ impl Steps for General<'_> {
         self.components.clone()
     }
 
-    fn is_singular(&self) -> bool {
-        self.components.covariances.iter().any(|covariance| {
-            let whitener = Whitener::new(covariance.view());
-            let mut pivots = whitener.pivots().zip(covariance.diag());
-            pivots.any(|(pivot, variance)| pivot < 100.0 * (RIDGE * variance + FLOOR))
-        })
+    fn ridge_share(&self) -> f64 {
+        let share = |covariance: &Array2<f64>| {
+            let precision = Whitener::new(covariance.view()).precision();
+            (&covariance.diag() * RIDGE + FLOOR).dot(&precision.diag())
+        };
+        self.components.covariances.iter().map(share).fold(0.0, f64::max)
+    }
+
+    fn is_monotone(&self) -> bool {
+        !self.constraint.mclust_vve
     }
 }

@@ -2,6 +2,7 @@
 
 mod agglomerate;
 mod cholesky;
+mod coarsen;
 mod common_axes;
 mod constrain;
 mod covariance;
@@ -60,9 +61,9 @@ pub struct GaussianMixture {
     pub components: usize,
     /// The covariance family, EEE by default.
     pub covariance: Covariance,
-    /// Where starts come from, k-means++ by default.
+    /// Where starts come from.
     pub start: Start,
-    /// How many starts to try, 10 by default. The highest likelihood wins.
+    /// How many starts to try, 8 by default. The highest likelihood wins.
     pub starts: usize,
     /// The most iterations of one start, 1,000 by default.
     pub max_iterations: usize,
@@ -70,6 +71,9 @@ pub struct GaussianMixture {
     pub tolerance: f64,
     /// Fit on at most this many random points, and then label all. All points by default.
     pub sample: Option<usize>,
+    /// Fit VVE as mclust 6 does, which leaves the volumes out when it finds the common axes. That
+    /// reproduces its results, but can lower the likelihood, so it is off by default.
+    pub mclust_vve: bool,
     /// The source of the starts and the sample.
     pub seed: Seed,
 }
@@ -86,17 +90,18 @@ impl GaussianMixture {
         Self {
             components,
             covariance: Covariance::Eee,
-            start: Start::KMeans,
-            starts: 10,
+            start: Start::Mixed,
+            starts: 8,
             max_iterations: 1000,
             tolerance: 1e-5,
             sample: None,
+            mclust_vve: false,
             seed: Seed(0),
         }
     }
 
     setters!(covariance: Covariance, start: Start, starts: usize, max_iterations: usize);
-    setters!(tolerance: f64, sample: usize, seed: u64);
+    setters!(tolerance: f64, sample: usize, mclust_vve: bool, seed: u64);
 
     /// Checks the settings.
     ///

@@ -4,8 +4,7 @@ use histotope_core::{Labels, Persist, State};
 use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, Axis};
 
 use super::Covariance;
-use super::cholesky::{Whitener, multiply};
-use super::density::{Components, Density, linear_scores};
+use super::density::{Components, Density};
 use super::frame::Frame;
 use crate::Result;
 use crate::clusterer::{check_new_points, to_labels};
@@ -106,11 +105,7 @@ impl MixtureModel {
     ) -> Vec<T> {
         let (scaling, components) = self.standardised();
         let mut out = vec![T::default(); points.nrows() * per_point];
-        if self.family == Covariance::Eee {
-            let Components { weights, means, covariances } = &components;
-            let precision = Whitener::new(covariances[0].view()).precision();
-            let slopes = multiply(means.view(), precision.view());
-            let scorer = linear_scores(weights, means.view(), &slopes);
+        if let Some(scorer) = self.family.is_shared().then(|| components.linear()).flatten() {
             scaling.stream(points, (&mut out, per_point), self.count(), |panel, scores, out| {
                 transform(scores, &scorer, panel, Part::Whole);
                 finish(scores, split_panel(panel).1, out);

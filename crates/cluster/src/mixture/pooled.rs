@@ -132,7 +132,11 @@ impl Steps for Pooled<'_> {
         Components { weights, means, covariances: vec![covariance] }
     }
 
-    fn is_singular(&self) -> bool {
-        self.sharpness > 0.3 / RIDGE
+    fn ridge_share(&self) -> f64 {
+        RIDGE * self.sharpness
+    }
+
+    fn is_monotone(&self) -> bool {
+        true
     }
 }

@@ -3,7 +3,8 @@
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::em::{Climb, Steps};
+use super::density::LINEAR_LIMIT;
+use super::em::{Climb, RIDGE, Steps};
 use super::fit::Summit;
 use super::frame::{Frame, Spread};
 use super::general::General;
@@ -54,6 +55,7 @@ impl<'a> Search<'a> {
         let rank = |candidate: &Candidate| (candidate.merits, candidate.climb.height);
         let Candidate { mut climb, .. } = (0..starts.count())
             .into_par_iter()
+            .with_max_len(1)
             .map(|start| self.screen(starts.partition(start, self.settings, self.frame)?))
             .reduce_with(|first, second| {
                 let (first, second) = (first?, second?);
@@ -61,6 +63,12 @@ impl<'a> Search<'a> {
             })
             .expect("there is a start")?;
         climb.run(tolerance, max_iterations)?;
+        if covariance == Covariance::Eee && climb.steps.ridge_share() > RIDGE * LINEAR_LIMIT {
+            let mut groups = climb.steps.groups();
+            self.split_largest(&mut groups, 0);
+            climb = Climb::new(Box::new(General::new(self.frame, self.settings)), &groups);
+            climb.run(tolerance, max_iterations)?;
+        }
         let points = self.frame.panels.len();
         let height = climb.height - 0.5 * self.frame.whitener.log_determinant;
         Ok(Summit {
@@ -69,7 +77,7 @@ impl<'a> Search<'a> {
             log_likelihood: height * points as f64,
             iterations: climb.iterations,
             converged: climb.gain <= tolerance,
-            singular: climb.steps.is_singular(),
+            singular: climb.is_singular(),
         })
     }
 
@@ -77,14 +85,14 @@ impl<'a> Search<'a> {
         let GaussianMixture { components, tolerance, max_iterations, .. } = *self.settings;
         let mut repairs = 0;
         loop {
+            self.split_largest(&mut groups, repairs);
             let mut climb = Climb::new(self.steps(), &groups);
             climb.run(SCREENING * tolerance, max_iterations)?;
             groups = climb.steps.groups();
             let complete = !group_sizes(&groups, components).contains(&0);
             if complete || repairs == REPAIRS {
-                return Ok(Candidate { merits: (complete, !climb.steps.is_singular()), climb });
+                return Ok(Candidate { merits: (complete, !climb.is_singular()), climb });
             }
-            self.split_largest(&mut groups, repairs);
             repairs += 1;
         }
     }
@@ -92,7 +100,7 @@ impl<'a> Search<'a> {
     fn steps(&self) -> Box<dyn Steps + 'a> {
         match self.settings.covariance {
             Covariance::Eee => Box::new(Pooled::new(&self.frame.panels, self.settings.components)),
-            family => Box::new(General::new(self.frame, family, self.settings.components)),
+            _ => Box::new(General::new(self.frame, self.settings)),
         }
     }
 

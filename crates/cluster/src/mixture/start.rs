@@ -6,15 +6,21 @@ use rayon::prelude::*;
 
 use super::GaussianMixture;
 use super::agglomerate::Tree;
-use super::em::Steps;
+use super::coarsen::coarsen;
+use super::em::{Climb, Steps};
 use super::frame::{Frame, Spread};
 use super::general::General;
-use crate::Result;
+use super::pooled::Pooled;
 use crate::kmeans::Lloyd;
 use crate::panels::{Panels, Scaling};
+use crate::{Error, Result};
 
 /// The most points that are agglomerated, as in mclust.
 const AGGLOMERATED: usize = 2000;
+/// The most components that a start has only to merge them away.
+const MAX_SPARE: usize = 30;
+/// The starts of [`Start::Mixed`] that come from k-means alone.
+const PLAIN_STARTS: usize = 4;
 /// Iterations of k-means before EM takes over.
 const LLOYD_ITERATIONS: usize = 10;
 
@@ -29,10 +35,16 @@ const LLOYD_ITERATIONS: usize = 10;
 )]
 #[non_exhaustive]
 pub enum Start {
-    /// k-means++ and a few iterations of k-means.
+    /// [`KMeans`](Self::KMeans) for the first four starts, and [`Merged`](Self::Merged) for the rest.
     #[default]
+    Mixed,
+    /// k-means++ and a few iterations of k-means. It finds fewer small, tight components, which
+    /// lowers the likelihood but suits tissue domains.
     #[cfg_attr(feature = "serde", serde(rename = "kmeans"))]
     KMeans,
+    /// A rough EEE mixture with spare components, merged down. It reaches the highest likelihoods.
+    /// The diagonal families use [`KMeans`](Self::KMeans) in its place.
+    Merged,
     /// Model-based agglomeration of 2,000 random points, as in mclust. With no more points than
     /// that, there is only one start.
     Agglomeration,
@@ -57,7 +69,7 @@ impl Starts {
         spread: &Spread,
     ) -> Result<Self> {
         let GaussianMixture { start, starts, seed, .. } = *settings;
-        if start == Start::KMeans || spread.columns.is_empty() {
+        if start != Start::Agglomeration || spread.columns.is_empty() {
             let panels = Panels::new(points, &Scaling::uniform(points));
             return Ok(Self::KMeans { panels, count: starts, seed });
         }
@@ -88,7 +100,19 @@ impl Starts {
         match self {
             Self::Given(groups) => Ok(groups.clone()),
             Self::KMeans { panels, seed, .. } => {
-                let mut lloyd = Lloyd::seeded(panels, settings.components, seed.stream(start))?;
+                let (count, seed) = (settings.components, seed.stream(start));
+                let merged = match settings.start {
+                    Start::Mixed => start >= PLAIN_STARTS,
+                    other => other == Start::Merged,
+                };
+                if merged && !settings.covariance.is_diagonal() {
+                    // With too few distinct points for spare components, the plain start serves.
+                    match merged_down(panels, frame, count, seed) {
+                        Err(Error::TooFewDistinct { .. }) => {}
+                        groups => return groups,
+                    }
+                }
+                let mut lloyd = Lloyd::seeded(panels, count, seed)?;
                 lloyd.run(LLOYD_ITERATIONS, 0.0);
                 Ok(lloyd.into_groups())
             }
@@ -99,7 +123,7 @@ impl Starts {
                 rows.iter().zip(cut).for_each(|(&row, group)| groups[row] = group);
                 if rows.len() < groups.len() {
                     // The components of the sample place the other points.
-                    let mut steps = General::new(frame, settings.covariance, settings.components);
+                    let mut steps = General::new(frame, settings);
                     steps.restart(&groups);
                     steps.step()?;
                     let placed = groups.iter_mut().zip(steps.groups());
@@ -111,4 +135,15 @@ impl Starts {
             }
         }
     }
+}
+
+/// A rough EEE mixture with spare components, merged down to `count`.
+fn merged_down(plain: &Panels, frame: &Frame, count: usize, seed: Seed) -> Result<Vec<u32>> {
+    let many = (count + (2 * count).min(MAX_SPARE)).min(super::MAX_COMPONENTS);
+    let mut lloyd = Lloyd::seeded(plain, many, seed)?;
+    lloyd.run(2, 0.0);
+    let mut climb = Climb::new(Box::new(Pooled::new(&frame.panels, many)), &lloyd.into_groups());
+    climb.run(0.0, 4)?;
+    let merged = coarsen(&climb.steps.components(), count);
+    Ok(climb.steps.groups().iter().map(|&group| merged[group as usize]).collect())
 }

@@ -1,14 +1,8 @@
 //! Kernels that treat each point of a panel alone. They are plain loops, which the compiler vectorises.
 
-use histotope_linalg::exp;
+use histotope_linalg::{exp, simd};
 
 use super::{Strip, WIDTH};
-
-/// Runs `work`, which must be inlined, compiled for the widest vectors of this processor.
-#[inline(always)]
-pub(crate) fn simd<R>(work: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(work)
-}
 
 /// Combines the values of a strip down to one vector's worth.
 #[inline(always)]
@@ -36,7 +30,7 @@ pub(crate) fn softmax(scores: &mut [Strip], present: &Strip) -> f64 {
             let (mut top, mut total) = (scores[0], Strip::ZERO);
             for strip in &scores[1..] {
                 for at in 0..WIDTH {
-                    top[at] = if strip[at] > top[at] { strip[at] } else { top[at] };
+                    top[at] = top[at].max(strip[at]);
                 }
             }
             for strip in scores.iter_mut() {
@@ -74,7 +68,7 @@ pub(crate) fn highest(scores: &[Strip]) -> [u32; WIDTH] {
                 for at in 0..WIDTH {
                     let higher = strip[at] > top[at];
                     best[at] = best[at].max(if higher { index as u32 } else { 0 });
-                    top[at] = if higher { strip[at] } else { top[at] };
+                    top[at] = top[at].max(strip[at]);
                 }
             }
             best

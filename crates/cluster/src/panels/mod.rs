@@ -12,7 +12,7 @@ use std::ops::{Deref, DerefMut};
 use ndarray::{Array1, ArrayView2, Axis};
 use rayon::prelude::*;
 
-pub(crate) use lanewise::{highest, simd, softmax, squared_distances, sum};
+pub(crate) use lanewise::{highest, softmax, squared_distances, sum};
 pub(crate) use products::{Part, Sums, transform};
 
 /// Points in a panel. A panel of 30 columns fills half of a first-level cache.

@@ -3,6 +3,7 @@
 mod community;
 mod contract;
 mod kmeans;
+mod mclust;
 mod mixture;
 mod refine;
 mod spectral;

@@ -122,8 +122,21 @@ fn a_collapsed_component_is_reported_and_not_chosen() {
 #[test]
 fn an_emptied_component_is_replaced() {
     let (points, truth) = blobs((600, 6), 3, 8.0, 9);
-    // The third component starts with a few points of two groups, and the first with the rest of both.
-    let start = (0..600).map(|point| if point < 3 { 2 } else { point % 3 % 2 }).collect();
+    // The third component starts between two groups, where no point is.
+    let start = (0..600).map(|point| if point < 2 { 2 } else { point % 3 % 2 }).collect();
     let fit = GaussianMixture::new(3).fit_from(points.view(), &start).unwrap();
     assert!(same_partition(fit.labels(), &truth));
+}
+
+#[test]
+fn a_distant_group_costs_no_precision() {
+    let (points, truth) = blobs((900, 3), 3, 2.0, 10);
+    let likelihood = |distance: f32| {
+        let mut moved = points.clone();
+        moved.slice_mut(s![..;3, ..]).mapv_inplace(|value| value + distance);
+        let fit = GaussianMixture::new(3).tolerance(1e-8).fit_from(moved.view(), &truth).unwrap();
+        assert!(!fit.is_singular());
+        fit.log_likelihood()
+    };
+    assert!((likelihood(200.0) / likelihood(10.0) - 1.0).abs() < 1e-5);
 }
