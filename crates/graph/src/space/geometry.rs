@@ -92,11 +92,11 @@ impl Geometry {
         Self { lattice: Some(lattice), spacing: pitch, exact }
     }
 
-    /// A distance between the first ring and the second, on a lattice.
+    /// How far the first ring of a lattice reaches. Jitter can bring a few diagonals as near.
     pub(super) fn first_ring(self) -> Option<f64> {
         self.lattice.map(|lattice| match lattice {
             Lattice::Hexagonal => 1.37 * self.spacing,
-            Lattice::Square => 1.23 * self.spacing,
+            Lattice::Square => 1.29 * self.spacing,
         })
     }
 }

@@ -46,11 +46,13 @@ pub fn nearest_distances(positions: ArrayView2<f64>, sections: &Labels) -> Resul
 pub(super) struct Reach {
     pub(super) count: usize,
     pub(super) distance: f64,
+    /// Whether to leave out a neighbour that lies across the diagonal of a square of spots.
+    pub(super) sides_only: bool,
 }
 
 impl Reach {
     pub(super) fn nearest(count: usize) -> Self {
-        Self { count, distance: f64::INFINITY }
+        Self { count, distance: f64::INFINITY, sides_only: false }
     }
 }
 
@@ -66,14 +68,19 @@ pub(super) fn nearest(
     check_size(spots, pairs.iter().map(|(_, to)| count_in(to)).max().unwrap_or(0))?;
     let list = |(from, to): Pair, sites: &[Site]| {
         // A spot in its own section finds itself too, and is then struck from its list.
-        let mut search = Nearest::new(to, count_in(to) + 1, reach(to.geometry).distance);
-        let mut batch = Batch::default();
+        let Reach { distance, sides_only, .. } = reach(to.geometry);
+        let (mut search, mut batch) =
+            (Nearest::new(to, count_in(to) + 1, distance), Batch::default());
+        let place = |spot: u32| point(positions, spot as usize);
         for site in sites {
-            let distance = |to| squared_distance(site.point, point(positions, to)).sqrt() as f32;
             let found = search.find(site.point);
+            let is_side = |&end: &u32| {
+                !found.clone().any(|corner| is_corner(site.point, place(corner), place(end)))
+            };
+            let measure = |other| (other, squared_distance(site.point, place(other)).sqrt() as f32);
             for &spot in from.tree.spots(site) {
                 let others = found.clone().filter(|&other| other != spot).take(count_in(to));
-                batch.push(spot, others.map(|other| (other, distance(other as usize))));
+                batch.push(spot, others.filter(|other| !sides_only || is_side(other)).map(measure));
             }
         }
         batch
@@ -81,6 +88,13 @@ pub(super) fn nearest(
     let tasks = pairs.par_iter().flat_map(|&pair| pair.0.blocks().map(move |sites| (pair, sites)));
     let batches: Vec<_> = tasks.map(|(pair, sites)| list(pair, sites)).collect();
     Ok(Neighbours::gather(spots, spots, &batches))
+}
+
+/// Whether the way from `start` to `end` through `corner` has two real legs at about a right angle.
+fn is_corner(start: Point, corner: Point, end: Point) -> bool {
+    let (first, second) = (squared_distance(start, corner), squared_distance(corner, end));
+    let direct = squared_distance(start, end);
+    first + second < 1.35 * direct && first.min(second) > 0.2 * direct
 }
 
 /// A search for the nearest spots, by a measure that no unit, shift or rounding changes.

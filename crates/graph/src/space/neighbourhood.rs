@@ -100,6 +100,6 @@ impl Neighbourhood {
 }
 
 fn natural_reach(geometry: Geometry) -> Reach {
-    let ring = geometry.first_ring().map(|distance| Reach { count: LARGEST_RING, distance });
-    ring.unwrap_or(Reach::nearest(OFF_LATTICE))
+    let ring = |distance| Reach { count: LARGEST_RING, distance, sides_only: !geometry.exact };
+    geometry.first_ring().map_or(Reach::nearest(OFF_LATTICE), ring)
 }

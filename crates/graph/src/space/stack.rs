@@ -115,5 +115,5 @@ impl Stack {
 /// No point of a lattice's plane is 0.8 pitches from every spot; cells leave wider gaps.
 fn overlying(geometry: Geometry) -> Reach {
     let spacings = if geometry.lattice.is_some() { 0.8 } else { 2.5 };
-    Reach { count: 3, distance: spacings * geometry.spacing * (1.0 + 1e-8) }
+    Reach { distance: spacings * geometry.spacing * (1.0 + 1e-8), ..Reach::nearest(3) }
 }
