@@ -36,9 +36,10 @@ const SLACK: f32 = 1e-4;
 /// ```
 #[derive(Clone, Debug)]
 pub struct NeighbourIndex {
-    settings: NearestNeighbours,
-    scale: f32,
-    points: Points<f32>,
+    pub(super) settings: NearestNeighbours,
+    /// What the points were multiplied by.
+    pub(super) scale: f32,
+    pub(super) points: Points<f32>,
     cells: Cells,
     members: Vec<Vec<usize>>,
     panels: Vec<Panels<f32>>,

@@ -2,6 +2,7 @@
 
 mod cells;
 mod index;
+mod persist;
 mod scale;
 mod settings;
 

@@ -9,7 +9,7 @@ use crate::Result;
 /// The power of two that brings the largest coordinate near 1.
 pub(super) fn scale_for(points: ArrayView2<f32>) -> f32 {
     let largest = points.fold(0.0_f32, |largest, value| largest.max(value.abs()));
-    2.0_f32.powi((-largest.log2()).clamp(-120.0, 120.0) as i32)
+    if largest == 0.0 { 1.0 } else { 2.0_f32.powi((-largest.log2()).clamp(-120.0, 120.0) as i32) }
 }
 
 /// Checks `points` and multiplies them by `scale`.

@@ -5,7 +5,7 @@ use ndarray::ArrayView2;
 
 use super::nearest::{Reach, nearest};
 use super::section::{Pair, Section, whole};
-use crate::{Geometry, Knn, Neighbours, Radius, Result};
+use crate::{Geometry, Knn, Lattice, Neighbours, Radius, Result};
 
 /// The neighbours of a cell or bead. Both ends choose, which gives each spot about nine.
 const OFF_LATTICE: usize = 8;
@@ -100,6 +100,7 @@ impl Neighbourhood {
 }
 
 fn natural_reach(geometry: Geometry) -> Reach {
-    let ring = |distance| Reach { count: LARGEST_RING, distance, sides_only: !geometry.exact };
+    let sides_only = geometry.lattice == Some(Lattice::Square) && !geometry.exact;
+    let ring = |distance| Reach { count: LARGEST_RING, distance, sides_only };
     geometry.first_ring().map_or(Reach::nearest(OFF_LATTICE), ring)
 }

@@ -1,5 +1,5 @@
-use histotope_core::Graph;
-use histotope_graph::{NearestNeighbours, Neighbours, Search};
+use histotope_core::{Graph, Persist};
+use histotope_graph::{NearestNeighbours, NeighbourIndex, Neighbours, Search};
 use ndarray::{Array2, array};
 use ndarray_npy::read_npy;
 
@@ -56,6 +56,15 @@ fn the_approximate_search_reaches_its_recall_at_any_thread_count() {
         let rough = recall(&search.recall(0.8).find(points.view()).unwrap(), &exact);
         assert!((0.78..0.98).contains(&rough), "{rough}");
     }
+}
+
+#[test]
+fn a_stored_index_answers_as_before() {
+    let settings = NearestNeighbours::new(9).search(Search::Approximate).recall(0.7).seed(3);
+    let (index, queries) = (settings.fit(grouped(2000, 9, 1).view()).unwrap(), grouped(200, 9, 2));
+    let restored = NeighbourIndex::from_state(&index.to_state()).unwrap();
+    assert_eq!(restored.query(queries.view()).unwrap(), index.query(queries.view()).unwrap());
+    assert!(NeighbourIndex::from_state(&index.to_state().with("k", 0_usize)).is_err());
 }
 
 #[test]
