@@ -16,6 +16,10 @@ pub enum Error {
     #[error(transparent)]
     Graph(#[from] histotope_graph::Error),
 
+    /// Labels could not be compared.
+    #[error(transparent)]
+    Metrics(#[from] histotope_metrics::Error),
+
     /// More clusters were asked for than there are points.
     #[error("{clusters} clusters need as many points, but there are {points}; ask for fewer")]
     TooFewPoints { clusters: usize, points: usize },

@@ -15,6 +15,7 @@
 
 mod clusterer;
 mod community;
+mod consensus;
 mod error;
 mod exact;
 mod kmeans;
@@ -26,6 +27,7 @@ mod spectral;
 
 pub use clusterer::Clusterer;
 pub use community::{Communities, Leiden, Louvain};
+pub use consensus::{Consensus, ConsensusFit, DomainCount, Stability, Views};
 pub use error::{Error, Result};
 pub use kmeans::{KMeans, KMeansFit, KMeansModel};
 pub use matching::match_labels;

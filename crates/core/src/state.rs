@@ -69,6 +69,45 @@ impl State {
         self
     }
 
+    /// Adds the state of each item under `name` and the item's number.
+    #[must_use]
+    pub fn with_list(self, name: &str, items: &[impl Persist]) -> Self {
+        let numbered = items.iter().enumerate();
+        numbered.fold(self, |state, (index, item)| {
+            state.with_part(&format!("{name}.{index}"), item.to_state())
+        })
+    }
+
+    /// Restores what was stored as the part `name`.
+    ///
+    /// # Errors
+    /// As [`Persist::from_state`].
+    pub fn restore<T: Persist>(&self, name: &str) -> Result<T> {
+        T::from_state(&self.part(name))
+    }
+
+    /// Like [`restore`](Self::restore); `None` if there is no such part.
+    ///
+    /// # Errors
+    /// As [`Persist::from_state`].
+    pub fn restore_optional<T: Persist>(&self, name: &str) -> Result<Option<T>> {
+        Some(self.part(name))
+            .filter(|part| !part.is_empty())
+            .as_ref()
+            .map(T::from_state)
+            .transpose()
+    }
+
+    /// Restores what [`with_list`](Self::with_list) stored.
+    ///
+    /// # Errors
+    /// As [`Persist::from_state`].
+    pub fn restore_list<T: Persist>(&self, name: &str) -> Result<Vec<T>> {
+        (0..)
+            .map_while(|index| self.restore_optional(&format!("{name}.{index}")).transpose())
+            .collect()
+    }
+
     /// The entry called `name`.
     ///
     /// # Errors

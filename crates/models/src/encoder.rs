@@ -19,6 +19,11 @@ pub trait Encoder: Debug + Send + Sync {
     /// If a setting is out of range, or the job cannot fit in memory.
     fn check(&self, spots: usize) -> Result<()>;
 
+    /// Whether the encoder itself removes batch effects between sections. If not, a pipeline does.
+    fn aligns_sections(&self) -> bool {
+        false
+    }
+
     /// Fits the model and encodes the spots that it was fitted on.
     ///
     /// # Errors

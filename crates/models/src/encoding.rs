@@ -18,6 +18,9 @@ pub struct Encoding {
     pub embedding: Array2<f32>,
     /// Further embeddings of the same spots, for a consensus to cluster. May be empty.
     pub views: Vec<Array2<f32>>,
+    /// Features of each spot alone, without its neighbours, by which a consensus judges whether two
+    /// groups differ.
+    pub unsmoothed: Option<Array2<f32>>,
     /// Row `i` holds the weights, summing to 1, that spot `i` gives itself and its neighbours.
     pub attention: Option<SparseMatrix>,
     /// Empty for a model that is not trained, and for a transform.
@@ -34,6 +37,7 @@ impl Encoding {
         Self {
             embedding,
             views: Vec::new(),
+            unsmoothed: None,
             attention: None,
             losses: LossHistory::new(),
             denoised: None,

@@ -1,6 +1,7 @@
 //! Encoders that embed spots by expression and position.
 
 mod denoised;
+mod diffusion;
 mod encoder;
 mod encoding;
 mod error;
@@ -15,6 +16,7 @@ mod stmsgal;
 mod testing;
 
 pub use denoised::Denoised;
+pub use diffusion::{Diffusion, FittedDiffusion};
 pub use encoder::{Encoder, FittedEncoder};
 pub use encoding::{Encoding, LossHistory, Subspaces};
 pub use error::{Error, Result};
