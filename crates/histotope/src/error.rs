@@ -1,0 +1,72 @@
+//! What can go wrong in a pipeline.
+
+/// A `Result` with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a pipeline stopped. Most variants carry the error of one stage.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its fields")]
+pub enum Error {
+    /// A fault in the data or the settings.
+    #[error(transparent)]
+    Core(#[from] histotope_core::Error),
+
+    /// Preprocessing failed.
+    #[error(transparent)]
+    Preprocess(#[from] histotope_preprocess::Error),
+
+    /// The spatial graph could not be built.
+    #[error(transparent)]
+    Graph(#[from] histotope_graph::Error),
+
+    /// The encoder failed.
+    #[error(transparent)]
+    Models(#[from] histotope_models::Error),
+
+    /// Clustering failed.
+    #[error(transparent)]
+    Cluster(#[from] histotope_cluster::Error),
+
+    /// A score is not defined.
+    #[error(transparent)]
+    Metrics(#[from] histotope_metrics::Error),
+
+    /// A file could not be read or written.
+    #[cfg(feature = "output")]
+    #[error(transparent)]
+    Io(#[from] histotope_io::Error),
+
+    /// An analysis of the domains failed.
+    #[cfg(feature = "output")]
+    #[error(transparent)]
+    Analysis(#[from] histotope_analysis::Error),
+
+    /// A plot or the report could not be drawn.
+    #[cfg(feature = "output")]
+    #[error(transparent)]
+    Report(#[from] histotope_report::Error),
+
+    /// Settings in TOML are malformed, or name something unknown.
+    #[error("invalid settings: {0}")]
+    Settings(String),
+
+    /// More domains were asked for than there are spots to put in them.
+    #[error("{domains} domains need as many spots, but there are {spots}; ask for fewer")]
+    TooManyDomains { domains: usize, spots: usize },
+
+    /// A pipeline cannot be saved, or a saved one cannot be opened.
+    #[error("{path:?} {cause}")]
+    Saved { path: std::path::PathBuf, cause: String },
+}
+
+impl Error {
+    /// Whether the work stopped because its [`Monitor`](crate::Monitor) was cancelled.
+    pub fn is_cancelled(&self) -> bool {
+        use histotope_core::Error::Cancelled;
+        matches!(
+            self,
+            Self::Core(Cancelled) | Self::Models(histotope_models::Error::Core(Cancelled))
+        )
+    }
+}

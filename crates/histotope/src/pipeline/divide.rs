@@ -1,0 +1,86 @@
+//! From an embedding to labels.
+
+use histotope_cluster::{Clusterer, Stability, Views};
+use histotope_core::Labels;
+use histotope_core::ndarray::Array2;
+use histotope_models::Encoding;
+use histotope_preprocess::Pca;
+
+use super::assign::Assigner;
+use super::{Layout, Method, Pipeline, Settings};
+use crate::Result;
+
+/// The domains of the kept spots.
+pub(super) struct Division {
+    pub(super) labels: Labels,
+    pub(super) confidence: Option<Vec<f32>>,
+    pub(super) stability: Option<Stability>,
+}
+
+impl Pipeline {
+    /// Clusters and refines. The encoding's views are used up.
+    pub(super) fn divide(
+        &self,
+        encoding: &mut Encoding,
+        layout: &Layout,
+        settings: &Settings,
+    ) -> Result<(Division, Assigner)> {
+        let components = principal_views(encoding, settings)?;
+        let unsmoothed = encoding.unsmoothed.take();
+        let mut views = Views::new(components.iter().map(Array2::view), &layout.graph)?;
+        if let Some(unsmoothed) = &unsmoothed {
+            views = views.with_evidence(unsmoothed.view())?;
+        }
+        let (seed, embedding) = (settings.seed, encoding.embedding.view());
+        let (domains, stability) = match settings.domains {
+            Some(domains) => (domains, None),
+            None => {
+                self.monitor.report("choosing the number of domains", 0, 1)?;
+                let stability = settings.domain_count.clone().seed(seed.0).fit(&views)?;
+                (stability.best(), Some(stability))
+            }
+        };
+
+        self.monitor.report("clustering", 0, 1)?;
+        let by = |clusterer: &dyn Clusterer| {
+            clusterer.cluster(embedding, domains, seed).map(|labels| (labels, None, None))
+        };
+        let (labels, confidence, predictor) = match (&self.own_clusterer, settings.clusterer) {
+            (Some(own), _) => by(own.as_ref())?,
+            (None, Method::Leiden) => by(&settings.leiden)?,
+            (None, Method::Louvain) => by(&settings.louvain)?,
+            (None, Method::Spectral) => by(&settings.spectral)?,
+            (None, Method::Consensus) => {
+                let fit = settings.consensus.clone().domains(domains).seed(seed.0).fit(&views)?;
+                (fit.labels, Some(fit.confidence), None)
+            }
+            (None, Method::Mclust) => {
+                let mut mixture = settings.mclust.clone().seed(seed.0);
+                mixture.components = domains;
+                let fit = mixture.fit(embedding)?;
+                (fit.labels().clone(), None, Some(Assigner::Mixture(fit.model().clone())))
+            }
+            (None, Method::Kmeans) => {
+                let mut kmeans = settings.kmeans.clone().seed(seed.0);
+                kmeans.clusters = domains;
+                let fit = kmeans.fit(embedding)?;
+                (fit.labels().clone(), None, Some(Assigner::Centres(fit.model().clone())))
+            }
+        };
+        let assigner = predictor.map_or_else(|| Assigner::by_vote(embedding, &labels, seed), Ok)?;
+        Ok((Division { labels: layout.refine(labels, settings)?, confidence, stability }, assigner))
+    }
+}
+
+/// The principal components of each view, or of the embedding where there are no views.
+fn principal_views(encoding: &mut Encoding, settings: &Settings) -> Result<Vec<Array2<f32>>> {
+    let mut views = std::mem::take(&mut encoding.views);
+    if views.is_empty() {
+        views.push(encoding.embedding.clone());
+    }
+    let rotate = |view: Array2<f32>| {
+        let pca = Pca::new(view.ncols().min(256)).sample(50_000).seed(settings.seed.0);
+        Ok(pca.fit_transform(view.view())?.1)
+    };
+    views.into_iter().map(rotate).collect()
+}

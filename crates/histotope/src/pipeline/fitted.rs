@@ -1,0 +1,73 @@
+//! A pipeline after its fit.
+
+use std::sync::Arc;
+
+use histotope_core::Tissue;
+use histotope_models::FittedEncoder;
+use histotope_preprocess::{HarmonyFit, Preprocessor};
+
+use super::assign::Assigner;
+use super::divide::Division;
+use super::{Domains, Layout, Settings};
+use crate::Result;
+
+/// Labels new sections with the domains of an earlier fit, without training again.
+///
+/// ```
+/// use histotope::Pipeline;
+/// use histotope::simulate::Simulation;
+///
+/// let (first, second) = (Simulation::new(800).build()?, Simulation::new(500).build()?);
+/// let (fitted, found) = Pipeline::new().domains(5).fit(&first.tissue)?;
+/// let applied = fitted.apply(&second.tissue)?;
+/// assert_eq!((applied.labels.len(), applied.labels.names()), (500, found.labels.names()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct FittedPipeline {
+    pub(super) settings: Settings,
+    pub(super) encoder_name: String,
+    pub(super) preprocessor: Preprocessor,
+    pub(super) encoder: Arc<dyn FittedEncoder>,
+    pub(super) batches: Option<HarmonyFit>,
+    pub(super) assigner: Assigner,
+}
+
+impl FittedPipeline {
+    /// The settings of the fit, with the defaults filled in.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The name of the encoder.
+    pub fn encoder_name(&self) -> &str {
+        &self.encoder_name
+    }
+
+    /// Labels `tissue`, in time linear in its spots. Genes are matched by name; missing ones count
+    /// as zero and are listed in the result.
+    ///
+    /// # Errors
+    /// If more than half of the fitted genes are missing, the values are on another scale than the
+    /// fitted ones, or several sections evidently lie on top of each other without being told apart.
+    pub fn apply(&self, tissue: &Tissue) -> Result<Domains> {
+        super::layout::check_sections(tissue)?;
+        let data = self.preprocessor.transform(tissue)?;
+        let layout = Layout::new(tissue, data.spots, &self.settings)?;
+        let mut encoding = self.encoder.transform(&layout.with(&data.expression)?)?;
+        (encoding.views, encoding.unsmoothed) = (Vec::new(), None);
+        if let Some(batches) = &self.batches {
+            encoding.embedding = batches.transform(encoding.embedding.view(), &layout.sections)?;
+        }
+        let (labels, confidence) = self.assigner.assign(encoding.embedding.view())?;
+        let division = Division {
+            labels: layout.refine(labels, &self.settings)?,
+            confidence,
+            stability: None,
+        };
+        let mut domains = Domains::new(tissue, &layout, division, encoding, self.settings.clone())?;
+        (domains.genes, domains.missing_genes) = (data.genes, data.missing_genes);
+        domains.notes.extend(data.notes);
+        Ok(domains)
+    }
+}

@@ -1,0 +1,47 @@
+//! Where the kept spots lie.
+
+use histotope_core::ndarray::{Array2, Axis};
+use histotope_core::{Graph, Labels, SparseMatrix, Tissue};
+use histotope_graph::check_no_overlap;
+use histotope_models::Spots;
+
+use super::Settings;
+use crate::Result;
+
+/// The positions, sections and spatial graph of the spots that preprocessing kept.
+pub(super) struct Layout {
+    /// The tissue's spot for each row.
+    pub(super) spots: Vec<usize>,
+    positions: Array2<f64>,
+    pub(super) sections: Labels,
+    pub(super) graph: Graph,
+}
+
+impl Layout {
+    pub(super) fn new(tissue: &Tissue, spots: Vec<usize>, settings: &Settings) -> Result<Self> {
+        let positions = tissue.positions().select(Axis(0), &spots);
+        let sections = tissue.sections().select(&spots)?.without_empty_groups();
+        let graph = settings.neighbourhood().build_sections(positions.view(), &sections)?;
+        Ok(Self { spots, positions, sections, graph })
+    }
+
+    pub(super) fn with<'a>(&'a self, expression: &'a SparseMatrix) -> Result<Spots<'a>> {
+        Ok(Spots::new(expression, self.positions.view(), &self.sections, &self.graph)?)
+    }
+
+    /// Takes the vote among neighbours, if the settings ask for it.
+    pub(super) fn refine(&self, labels: Labels, settings: &Settings) -> Result<Labels> {
+        if settings.refine != Some(true) {
+            return Ok(labels);
+        }
+        Ok(settings.refinement.apply_in_sections(&labels, self.positions.view(), &self.sections)?)
+    }
+}
+
+/// Refuses sections that lie on top of each other as if they were one.
+pub(super) fn check_sections(tissue: &Tissue) -> Result<()> {
+    if tissue.sections().group_count() == 1 {
+        check_no_overlap(tissue.positions(), tissue.spot_table())?;
+    }
+    Ok(())
+}
