@@ -162,7 +162,7 @@ fn print_groups(sections: &[Section], peers: Option<&Path>) -> Result {
                     .iter()
                     .find(|row| row.get(1) == Some(&section.name.as_str()))?
                     .get(2 + peer)?
-                    .parse()
+                    .parse::<f64>()
                     .ok()
             };
             let (ours, theirs): (Vec<f64>, Vec<f64>) =

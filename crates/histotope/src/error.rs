@@ -56,8 +56,8 @@ pub enum Error {
     TooManyDomains { domains: usize, spots: usize },
 
     /// A pipeline cannot be saved, or a saved one cannot be opened.
-    #[error("{path:?} {cause}")]
-    Saved { path: std::path::PathBuf, cause: String },
+    #[error("the pipeline in {} {verdict}: {cause}", folder.display())]
+    Saved { folder: std::path::PathBuf, verdict: &'static str, cause: String },
 }
 
 impl Error {

@@ -30,6 +30,8 @@
 
 #[cfg(feature = "pipeline")]
 mod error;
+#[cfg(feature = "output")]
+pub mod output;
 #[cfg(feature = "pipeline")]
 mod pipeline;
 #[cfg(feature = "pipeline")]

@@ -3,13 +3,15 @@
 use histotope_core::ndarray::{ArrayView2, Axis};
 use histotope_core::{Labels, Tissue, check};
 use histotope_metrics::{
-    Contingency, SDbw, Silhouette, calinski_harabasz, chaos, davies_bouldin, pas,
+    Contingency, Mrre, SDbw, Silhouette, calinski_harabasz, chaos, davies_bouldin, pas,
 };
+use histotope_preprocess::{Pca, Preprocessing};
 
 use crate::Result;
 
-/// The silhouette is quadratic, and this many spots give it to about 0.003.
+// Both scores compare each spot with every other, so large tissues are sampled.
 const SILHOUETTE_SAMPLE: usize = 20_000;
+const MRRE_SAMPLE: usize = 2000;
 
 /// Scores of a labelling, by name, in the order in which they were added.
 ///
@@ -78,6 +80,26 @@ impl Scores {
                 Silhouette::default().sample(SILHOUETTE_SAMPLE).score(points.view(), &found)?,
             ),
         ]);
+        Ok(self)
+    }
+
+    /// Adds MRRE, the error in each spot's 10 nearest neighbours, between the embedding and 50
+    /// principal components of the expression. Above 2,000 spots it is that of a fixed sample.
+    ///
+    /// # Errors
+    /// Unless the embedding has a row for each spot of the tissue, finite or all NaN.
+    pub fn faithfulness(mut self, tissue: &Tissue, embedding: ArrayView2<f32>) -> Result<Self> {
+        check::length("rows in the embedding", embedding.nrows(), tissue.spot_count())?;
+        let (_, data) = Preprocessing::default().fit(tissue)?;
+        let is_embedded =
+            |&(_, &spot): &(usize, &usize)| !embedding.row(spot).iter().all(|value| value.is_nan());
+        let (rows, spots): (Vec<_>, Vec<usize>) =
+            data.spots.iter().enumerate().filter(is_embedded).unzip();
+        let (_, components) = Pca::new(50).tolerance(1e-3).fit_transform(&data.expression)?;
+        let (original, embedded) =
+            (components.select(Axis(0), &rows), embedding.select(Axis(0), &spots));
+        let mrre = Mrre::new(spots.len().saturating_sub(1).min(10)).sample(MRRE_SAMPLE);
+        self.0.push(("MRRE", mrre.score(original.view(), embedded.view())?.mean()));
         Ok(self)
     }
 

@@ -60,6 +60,12 @@ named! {
     Model as "model" {
         /// Principal components smoothed at several scales, without training.
         Diffusion = "diffusion",
+        /// The graph attention autoencoder of STAGATE.
+        #[cfg(feature = "neural")]
+        Gate = "gate",
+        /// GATE with multiscale self-expression and self-supervision.
+        #[cfg(feature = "neural")]
+        Stmsgal = "stmsgal",
     }
 }
 

@@ -27,7 +27,7 @@ impl Pipeline {
     ) -> Result<(Division, Assigner)> {
         let components = principal_views(encoding, settings)?;
         let unsmoothed = encoding.unsmoothed.take();
-        let mut views = Views::new(components.iter().map(Array2::view), &layout.graph)?;
+        let mut views = Views::new(components.iter().map(|view| view.view()), &layout.graph)?;
         if let Some(unsmoothed) = &unsmoothed {
             views = views.with_evidence(unsmoothed.view())?;
         }

@@ -6,7 +6,12 @@ mod divide;
 mod domains;
 mod fitted;
 mod layout;
+mod plan;
+#[cfg(feature = "output")]
+mod saved;
 mod settings;
+#[cfg(feature = "output")]
+mod tensors;
 
 use std::sync::Arc;
 

@@ -7,6 +7,8 @@ use histotope_cluster::{
 };
 use histotope_core::{Seed, check};
 use histotope_graph::Neighbourhood;
+#[cfg(feature = "neural")]
+use histotope_models::{Device, Gate, Stmsgal};
 use histotope_models::{Diffusion, Encoder};
 use histotope_preprocess::{Harmony, Preprocessing};
 use serde::{Deserialize, Serialize};
@@ -51,6 +53,12 @@ pub struct Settings {
     pub preprocessing: Option<Preprocessing>,
     /// The diffusion encoder.
     pub diffusion: Diffusion,
+    /// GATE.
+    #[cfg(feature = "neural")]
+    pub gate: Gate,
+    /// STMSGAL.
+    #[cfg(feature = "neural")]
+    pub stmsgal: Stmsgal,
     /// The removal of batch effects from a trained model's embedding.
     pub harmony: Harmony,
     /// The choice of the number of domains.
@@ -82,6 +90,10 @@ impl Default for Settings {
             graph: None,
             preprocessing: None,
             diffusion: Diffusion::default(),
+            #[cfg(feature = "neural")]
+            gate: Gate::default(),
+            #[cfg(feature = "neural")]
+            stmsgal: Stmsgal::default(),
             harmony: Harmony::default(),
             domain_count: DomainCount::default(),
             consensus: Consensus::default(),
@@ -140,6 +152,13 @@ impl Settings {
         Ok(Self { model, ..merged.try_into().map_err(invalid)? })
     }
 
+    /// Trains whichever neural model is chosen on `device`.
+    #[cfg(feature = "neural")]
+    pub fn set_device(&mut self, device: Device) {
+        self.gate.training.device = device;
+        self.stmsgal.gate.training.device = device;
+    }
+
     /// The settings as TOML, without the tables of models and clusterers that are not in use.
     ///
     /// # Errors
@@ -189,6 +208,8 @@ impl Settings {
         if let Some(domains) = self.domains {
             self.consensus.clone().domains(domains).check()?;
             resolved.diffusion = resolved.diffusion.for_domains(domains);
+            #[cfg(feature = "neural")]
+            resolved.stmsgal.subspaces.get_or_insert(domains);
         }
         resolved.recipe().check()?;
         resolved.neighbourhood().check()?;
@@ -207,6 +228,8 @@ impl Settings {
     pub(super) fn recipe(&self) -> Preprocessing {
         self.preprocessing.unwrap_or_else(|| match self.model {
             Model::Diffusion => Diffusion::preprocessing(),
+            #[cfg(feature = "neural")]
+            Model::Gate | Model::Stmsgal => Preprocessing::default(),
         })
     }
 
@@ -217,6 +240,10 @@ impl Settings {
     pub(super) fn encoder(&self) -> Arc<dyn Encoder> {
         match self.model {
             Model::Diffusion => Arc::new(self.diffusion.clone()),
+            #[cfg(feature = "neural")]
+            Model::Gate => Arc::new(self.gate.clone()),
+            #[cfg(feature = "neural")]
+            Model::Stmsgal => Arc::new(self.stmsgal.clone()),
         }
     }
 }

@@ -1,0 +1,39 @@
+//! `histotope apply`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use histotope::FittedPipeline;
+
+use crate::Result;
+use crate::finish::OutputOptions;
+use crate::options::InputOptions;
+use crate::terminal::Progress;
+
+#[derive(Args)]
+pub(crate) struct Apply {
+    /// The folder of an earlier run, which holds its pipeline
+    #[arg(value_name = "FITTED")]
+    fitted: PathBuf,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Apply {
+    pub(crate) fn execute(self) -> Result {
+        let progress = Progress::start("reading");
+        let fitted = FittedPipeline::load(&self.fitted)?;
+        if self.output.out.canonicalize().ok() == Some(self.fitted.canonicalize()?) {
+            return Err(
+                "--out is the folder of the earlier run, whose results would be lost; name another"
+                    .into(),
+            );
+        }
+        let tissue = self.input.read()?;
+        let finish = self.output.prepare(&tissue)?;
+        progress.stage("labelling");
+        finish.write(&fitted.apply(&tissue)?, self.input.title(), progress)
+    }
+}

@@ -1,1 +1,0 @@
-//! The histotope program: find spatial domains from the command line.

@@ -1,0 +1,71 @@
+//! The `histotope` program: arguments, progress bars and exit codes around the library.
+
+mod apply;
+mod demo;
+mod finish;
+mod inspect;
+mod options;
+mod recluster;
+mod run;
+mod score;
+mod terminal;
+
+use std::io::Write;
+use std::num::NonZero;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Finds spatial domains in spatial transcriptomics data.
+#[derive(Parser)]
+#[command(name = "histotope", version)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+
+    /// The number of threads, which does not change the result [default: all cores]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZero<u16>>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find the domains of a simulated tissue, and draw them
+    Demo(demo::Demo),
+    /// Find the domains of one or more sections
+    Run(run::Run),
+    /// Label new sections with the pipeline that an earlier run saved
+    Apply(apply::Apply),
+    /// Divide a stored embedding into domains again, without training
+    Recluster(recluster::Recluster),
+    /// Score labels and an embedding that are already in a file
+    Score(score::Score),
+    /// Show what an input holds, and what a run would do with it
+    Inspect(inspect::Inspect),
+}
+
+fn main() -> ExitCode {
+    match execute(Program::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            // With standard error closed, the exit code is all that can be said.
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn execute(program: Program) -> Result {
+    let threads = program.threads.map_or(0, |threads| threads.get().into());
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+    match program.command {
+        Command::Demo(command) => command.execute(),
+        Command::Run(command) => command.execute(),
+        Command::Apply(command) => command.execute(),
+        Command::Recluster(command) => command.execute(),
+        Command::Score(command) => command.execute(),
+        Command::Inspect(command) => command.execute(),
+    }
+}

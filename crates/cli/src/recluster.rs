@@ -1,0 +1,36 @@
+//! `histotope recluster`.
+
+use clap::Args;
+use histotope::Pipeline;
+
+use crate::Result;
+use crate::finish::OutputOptions;
+use crate::options::{ClusterOptions, InputOptions};
+use crate::terminal::Progress;
+
+#[derive(Args)]
+pub(crate) struct Recluster {
+    /// The embedding, as a key of obsm
+    #[arg(long, value_name = "KEY", default_value = histotope::output::EMBEDDING)]
+    embedding: String,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Recluster {
+    pub(crate) fn execute(self) -> Result {
+        let settings = self.cluster.settings(None)?;
+        let progress = Progress::start("reading");
+        let embedding = self.input.stored()?.obsm(&self.embedding)?;
+        let tissue = self.input.read()?;
+        let finish = self.output.prepare(&tissue)?;
+        let found = Pipeline::from(settings)
+            .monitor(progress.monitor())
+            .recluster(&tissue, embedding.view())?;
+        finish.write(&found, self.input.title(), progress)
+    }
+}

@@ -1,0 +1,178 @@
+//! The files of a result.
+
+mod anndata;
+mod page;
+
+use std::path::Path;
+
+use histotope_analysis::{MarkerTest, Markers};
+use histotope_core::{Column, SparseMatrix, Table, Tissue};
+use histotope_io::{check_output, write_atomically, write_csv, write_h5ad, write_parquet};
+use histotope_preprocess::{Normalisation, log1p};
+use histotope_report::TissueMap;
+
+use crate::{Domains, Result, Scores};
+
+/// The key of the embedding in `obsm`.
+pub const EMBEDDING: &str = "X_histotope";
+
+/// The annotated input.
+pub const RESULT: &str = "result.h5ad";
+/// The results for each spot, as a table.
+pub const SPOTS: &str = "spots.parquet";
+/// The marker genes of each domain.
+pub const MARKERS: &str = "markers.parquet";
+/// The same, for a spreadsheet.
+pub const MARKERS_CSV: &str = "markers.csv";
+/// The interactive report.
+pub const REPORT: &str = "report.html";
+/// A picture of the domains.
+pub const PICTURE: &str = "domains.png";
+
+/// Writes a folder with every file of a result. Each file appears whole or not at all.
+///
+/// ```
+/// use histotope::output::Output;
+/// use histotope::{Pipeline, simulate::Simulation};
+///
+/// let tissue = Simulation::new(400).genes(100).build()?.tissue;
+/// let found = Pipeline::new().domains(4).run(&tissue)?;
+/// # let folder = tempfile::tempdir()?;
+/// # let folder = folder.path();
+/// Output::new(&tissue, &found).title("Simulated cortex").write(folder)?;
+/// assert!(folder.join("report.html").exists());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Output<'a> {
+    tissue: &'a Tissue,
+    found: &'a Domains,
+    title: Option<String>,
+    scores: Scores,
+}
+
+impl<'a> Output<'a> {
+    /// The output for the domains `found` in `tissue`.
+    pub fn new(tissue: &'a Tissue, found: &'a Domains) -> Self {
+        Self { tissue, found, title: None, scores: Scores::new() }
+    }
+
+    /// Sets the heading of the report.
+    #[must_use]
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: Some(title.into()), ..self }
+    }
+
+    /// Sets the scores that are stored and shown.
+    #[must_use]
+    pub fn scores(self, scores: Scores) -> Self {
+        Self { scores, ..self }
+    }
+
+    /// Creates `folder`, and checks that writing there would replace none of the tissue's inputs.
+    /// Call it before a long run, to fail early.
+    ///
+    /// # Errors
+    /// If it would, or the folder cannot be created.
+    pub fn prepare(tissue: &Tissue, folder: impl AsRef<Path>) -> Result<()> {
+        let folder = folder.as_ref();
+        create_folder(folder)?;
+        let files = [RESULT, SPOTS, MARKERS, MARKERS_CSV, REPORT, PICTURE];
+        Ok(files.into_iter().try_for_each(|name| check_output(tissue, folder.join(name)))?)
+    }
+
+    /// Writes the files into `folder`, in place of those of an earlier result.
+    ///
+    /// # Errors
+    /// As [`prepare`](Self::prepare), or if the domains are not this tissue's or a file cannot be written.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let (folder, tissue) = (folder.as_ref(), self.tissue);
+        Self::prepare(tissue, folder)?;
+        let spots = self.spot_table()?;
+        let expression = log_normalised(tissue)?;
+        let markers = self.markers(&expression)?;
+        let data = || {
+            write_h5ad(tissue, &self.additions()?, folder.join(RESULT))?;
+            write_parquet(&spots, folder.join(SPOTS))?;
+            let table = markers
+                .as_ref()
+                .map(|markers| markers.to_table(tissue.gene_names()))
+                .transpose()?
+                .unwrap_or_default();
+            write_parquet(&table, folder.join(MARKERS))?;
+            Ok(write_csv(&table, folder.join(MARKERS_CSV))?)
+        };
+        let pictures = || {
+            let map = TissueMap::new(tissue)?;
+            let picture = map.domains(&self.found.labels)?.to_png()?;
+            write_atomically(folder.join(PICTURE), |file| file.write_all(&picture))?;
+            let page = self.page(&map, markers.as_ref().map(|markers| (markers, &expression)))?;
+            Ok(write_atomically(folder.join(REPORT), |file| file.write_all(page.as_bytes()))?)
+        };
+        let (data, pictures): (Result<()>, Result<()>) = rayon::join(data, pictures);
+        data.and(pictures)
+    }
+
+    /// A single domain has nothing to be compared with.
+    fn markers(&self, expression: &SparseMatrix) -> Result<Option<Markers>> {
+        let labels = &self.found.labels;
+        let comparable = labels.sizes().iter().filter(|&&size| size > 0).count() > 1;
+        Ok(comparable.then(|| MarkerTest::new().fit(expression, labels)).transpose()?)
+    }
+
+    /// The columns that the result adds for each spot.
+    fn spot_columns(&self) -> Result<Table> {
+        let mut table = Table::new(self.tissue.spot_count());
+        table.insert("domain", Column::Category(self.found.labels.clone()))?;
+        if let Some(confidence) = &self.found.confidence {
+            table.insert(
+                "domain_confidence",
+                Column::Float(confidence.iter().map(|&value| value.into()).collect()),
+            )?;
+        }
+        if let Some(subspaces) = &self.found.encoding.subspaces {
+            table.insert(
+                "subspace",
+                Column::Category(subspaces.labels.scatter(&self.found.spots, table.row_count())?),
+            )?;
+        }
+        Ok(table)
+    }
+
+    fn spot_table(&self) -> Result<Table> {
+        let mut table = Table::new(self.tissue.spot_count());
+        table.insert("spot", Column::Text(self.tissue.spot_names().to_vec()))?;
+        table.insert("section", Column::Category(self.tissue.sections().clone()))?;
+        for (axis, values) in ["x", "y", "z"].into_iter().zip(self.tissue.positions().columns()) {
+            table.insert(axis, Column::Float(values.to_vec()))?;
+        }
+        self.spot_columns()?
+            .iter()
+            .try_for_each(|(name, column)| table.insert(name, column.clone()))?;
+        for (index, values) in self.found.embedding().columns().into_iter().enumerate() {
+            table.insert(
+                format!("embedding_{index}"),
+                Column::Float(values.iter().map(|&value| value.into()).collect()),
+            )?;
+        }
+        Ok(table)
+    }
+}
+
+pub(crate) fn create_folder(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(|fault| file_error(folder, fault))
+}
+
+pub(crate) fn file_error(path: &Path, fault: std::io::Error) -> crate::Error {
+    histotope_io::Error::File { path: path.to_owned(), fault: Box::new(fault.into()) }.into()
+}
+
+/// Every gene as scanpy's marker tests expect it: 10,000 counts a spot, and log1p.
+fn log_normalised(tissue: &Tissue) -> Result<SparseMatrix> {
+    let mut expression = tissue.expression().clone();
+    if tissue.value_kind().is_linear() {
+        Normalisation::default().apply(&mut expression)?;
+        log1p(&mut expression)?;
+    }
+    Ok(expression)
+}
