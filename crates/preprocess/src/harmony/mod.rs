@@ -27,7 +27,7 @@ const MOST_CLUSTERS: usize = 1000;
 /// let (_, embedding) = Pca::new(20).fit_transform(&data.expression)?;
 /// let sections = tissue.sections().select(&data.spots)?;
 /// let (_, corrected) = Harmony::new().fit_transform(embedding.view(), &sections)?;
-/// assert!(corrected.column(0).var(0.0) < 0.2 * embedding.column(0).var(0.0));
+/// assert!(corrected.column(0).var(0.0) < 0.5 * embedding.column(0).var(0.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -58,7 +58,7 @@ pub struct Pca {
     /// Whether each column is first divided by its standard deviation; not by default.
     pub scale: bool,
     /// The largest residual of an eigenpair, relative to its variance; 10⁻⁵ by default. At 10⁻²
-    /// the search is about twice as fast, and only components of nearly equal variance are mixed.
+    /// the search is much shorter, and only components of nearly equal variance are mixed.
     pub tolerance: f64,
     /// The most rows to fit on, drawn at random; all by default.
     pub sample: Option<usize>,

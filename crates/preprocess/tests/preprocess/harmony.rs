@@ -82,9 +82,9 @@ fn a_new_section_maps_onto_the_reference() {
 }
 
 #[test]
-fn a_section_that_lacks_cell_types_is_not_stretched_to_have_them() {
+fn a_section_of_one_cell_type_is_not_stretched_to_have_the_others() {
     let Replicates { embedding, sections, cell_types } = replicates(0.0);
-    let stays = |&spot: &usize| sections.get(spot) != Some(2) || cell_types.get(spot) < Some(3);
+    let stays = |&spot: &usize| sections.get(spot) != Some(2) || cell_types.get(spot) < Some(1);
     let spots: Vec<_> = (0..4500).filter(stays).collect();
     let (points, sections) = (embedding.select(Axis(0), &spots), sections.select(&spots).unwrap());
     let (fit, corrected) = Harmony::new().fit_transform(points.view(), &sections).unwrap();
@@ -126,4 +126,17 @@ fn bad_input_is_refused() {
     assert!(fit.transform(points.view(), &Labels::uniform(3, "a")).is_err());
     assert!(Harmony::new().softness(f64::NAN).check().is_err());
     assert!(HarmonyFit::from_state(&fit.to_state().with("origin", vec![0.0_f32])).is_err());
+}
+
+#[test]
+fn sections_of_mixed_spots_merge_too() {
+    for spots in [900, 6000] {
+        let tissue = Simulation::new(spots).sections(3).batch_effect(0.5).build().unwrap().tissue;
+        let logged = Preprocessing::new().fit(&tissue).unwrap().1.expression;
+        let (embedding, sections) =
+            (Pca::new(20).fit_transform(&logged).unwrap().1, tissue.sections());
+        let (_, corrected) = Harmony::new().fit_transform(embedding.view(), sections).unwrap();
+        let left = between(corrected.view(), sections) / between(embedding.view(), sections);
+        assert!(left < 0.03, "{left}");
+    }
 }
