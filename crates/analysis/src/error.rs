@@ -1,5 +1,7 @@
 //! What can go wrong in an analysis.
 
+use histotope_core::Labels;
+
 /// A `Result` with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -11,6 +13,18 @@ pub enum Error {
     /// A fault that any stage can meet.
     #[error(transparent)]
     Core(#[from] histotope_core::Error),
+
+    /// The principal components that start a layout could not be found.
+    #[error(transparent)]
+    Preprocess(#[from] histotope_preprocess::Error),
+
+    /// The eigenvectors of a graph could not be found.
+    #[error("the diffusion components did not converge; ask for fewer, or use more neighbours")]
+    NotConverged,
+
+    /// No spot has a domain.
+    #[error("no spot has a domain, expected at least one")]
+    NoDomains,
 
     /// No spot is in a domain of this name.
     #[error("no spot is in a domain called {name:?}; the domains are {available:?}")]
@@ -31,4 +45,14 @@ pub(crate) fn check_pairs(domains: usize, count: usize, what: &'static str) -> R
         return Ok(());
     }
     Err(Error::TooManyDomains { domains, count, what, limit: LIMIT })
+}
+
+/// The number of the domain called `name`, which must have spots.
+pub(crate) fn find_domain(domains: &Labels, name: &str) -> Result<usize> {
+    let sizes = domains.sizes();
+    let filled = || domains.names().iter().enumerate().filter(|&(domain, _)| sizes[domain] > 0);
+    filled().find_map(|(domain, known)| (known == name).then_some(domain)).ok_or_else(|| {
+        let available = filled().map(|(_, known)| known.clone()).collect();
+        Error::UnknownDomain { name: name.to_owned(), available }
+    })
 }

@@ -1,4 +1,8 @@
-//! What follows from spatial domains: their marker genes and how they connect.
+//! What follows from spatial domains.
+//!
+//! [`MarkerTest`] finds the genes that set each domain apart. On the neighbour graph of an
+//! embedding, [`Paga`] shows how domains connect, [`Pseudotime`] orders spots from a root, and
+//! [`Umap`] lays them out in two dimensions. [`Deconvolution`] reads each spot as a mixture of domains.
 //!
 //! ```
 //! use histotope_analysis::MarkerTest;
@@ -12,10 +16,16 @@
 //! # Ok::<(), histotope_analysis::Error>(())
 //! ```
 
+mod deconvolution;
 mod error;
 mod markers;
 mod paga;
+mod pseudotime;
+mod umap;
 
+pub use deconvolution::{Deconvolution, Mixtures};
 pub use error::{Error, Result};
 pub use markers::{Marker, MarkerMethod, MarkerTest, Markers};
 pub use paga::Paga;
+pub use pseudotime::{Pseudotime, Trajectory};
+pub use umap::Umap;

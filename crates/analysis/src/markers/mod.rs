@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use self::ranks::rank_scores;
 use self::significance::{benjamini_hochberg, normal_p_value, welch};
 use self::tally::{Tallies, Tally};
-use crate::error::check_pairs;
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::{check_pairs, find_domain};
 
 /// The statistic that compares a gene's values in two sets of spots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -212,16 +212,6 @@ impl Markers {
         table.insert("reference_fraction", numbers(|marker| marker.reference_fraction))?;
         Ok(table)
     }
-}
-
-/// The number of the domain called `name`, which must have spots.
-pub(crate) fn find_domain(domains: &Labels, name: &str) -> Result<usize> {
-    let sizes = domains.sizes();
-    let filled = || domains.names().iter().enumerate().filter(|&(domain, _)| sizes[domain] > 0);
-    filled().find_map(|(domain, known)| (known == name).then_some(domain)).ok_or_else(|| {
-        let available = filled().map(|(_, known)| known.clone()).collect();
-        Error::UnknownDomain { name: name.to_owned(), available }
-    })
 }
 
 fn log_fold_change(inside: Tally, outside: Tally, signed: bool) -> f64 {

@@ -1,0 +1,147 @@
+//! Diffusion pseudotime.
+
+mod diffusion;
+
+use histotope_core::{Graph, Labels, check};
+use ndarray::{Array2, ArrayView1, Axis};
+
+use self::diffusion::diffusion_coordinates;
+use crate::Result;
+use crate::error::find_domain;
+
+/// Orders spots by their diffusion distance from a root (Haghverdi et al. 2016).
+///
+/// ```
+/// use histotope_analysis::Pseudotime;
+/// use histotope_core::Graph;
+///
+/// let chain = Graph::from_edges(51, (0..49).map(|spot| (spot, spot + 1, 1.0)))?;
+/// let time = Pseudotime::new().fit(&chain, 0)?.pseudotime;
+/// assert!(time[0] == 0.0 && time[10] < time[30] && time[50].is_nan());
+/// # Ok::<(), histotope_analysis::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+#[non_exhaustive]
+pub struct Pseudotime {
+    /// The number of diffusion components, counting the stationary one; 10 by default, as in scanpy.
+    pub components: usize,
+}
+
+/// What [`Pseudotime`] found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trajectory {
+    /// The spot at time 0.
+    pub root: usize,
+    /// From 0 to 1 for each spot; NaN for one that no path joins to the root.
+    pub pseudotime: Vec<f32>,
+}
+
+impl Default for Pseudotime {
+    fn default() -> Self {
+        Self { components: 10 }
+    }
+}
+
+impl Pseudotime {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets [`components`](Self#structfield.components).
+    #[must_use]
+    pub fn components(self, components: usize) -> Self {
+        Self { components }
+    }
+
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// Unless `components` is from 2 to 100.
+    pub fn check(&self) -> Result<()> {
+        let holds = (2..=100).contains(&self.components);
+        Ok(check::parameter("components", self.components, holds, "from 2 to 100")?)
+    }
+
+    /// Pseudotime from the spot `root`, on the `connectivities` of an embedding's nearest
+    /// neighbours. It takes a few hundred passes over the edges.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check), or if there is no such spot.
+    pub fn fit(&self, connectivities: &Graph, root: usize) -> Result<Trajectory> {
+        self.check()?;
+        check::index("root spot", root, connectivities.node_count())?;
+        let spots = reachable(connectivities, root, &mut vec![false; connectivities.node_count()]);
+        self.order(connectivities, &spots, |_| 0)
+    }
+
+    /// Pseudotime from the far end of the domain called `root`: the spot that is farther from the
+    /// centre of all spots than 95% of the domain, so that a few strays do not decide.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check), or unless there is a label for each node and a spot in that domain.
+    pub fn fit_domain(
+        &self,
+        connectivities: &Graph,
+        domains: &Labels,
+        root: &str,
+    ) -> Result<Trajectory> {
+        self.check()?;
+        check::length("domain labels", domains.len(), connectivities.node_count())?;
+        let domain = find_domain(domains, root)?;
+        let inside = |spot: usize| domains.get(spot) == Some(domain);
+        let mut seen = vec![false; domains.len()];
+        let spots = (0..domains.len())
+            .filter(|&spot| inside(spot))
+            .map(|spot| reachable(connectivities, spot, &mut seen))
+            .max_by_key(|part| part.iter().filter(|&&spot| inside(spot)).count())
+            .unwrap_or_default();
+        self.order(connectivities, &spots, |coordinates| {
+            let centre = coordinates.sum_axis(Axis(0)) / spots.len() as f64;
+            let distances = distances(coordinates, centre.view());
+            let mut members: Vec<_> = (0..spots.len()).filter(|&at| inside(spots[at])).collect();
+            members.sort_by(|&a, &b| distances[a].total_cmp(&distances[b]));
+            members[members.len() * 95 / 100]
+        })
+    }
+
+    /// `spots` are one connected part of the graph, and `pick_root` gives an index into them.
+    fn order(
+        &self,
+        graph: &Graph,
+        spots: &[usize],
+        pick_root: impl FnOnce(&Array2<f64>) -> usize,
+    ) -> Result<Trajectory> {
+        let coordinates = diffusion_coordinates(&graph.subgraph(spots)?, self.components)?;
+        let root = pick_root(&coordinates);
+        let distances = distances(&coordinates, coordinates.row(root));
+        let farthest = distances.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let mut pseudotime = vec![f32::NAN; graph.node_count()];
+        for (&spot, distance) in spots.iter().zip(distances) {
+            pseudotime[spot] = (distance / farthest) as f32;
+        }
+        Ok(Trajectory { root: spots[root], pseudotime })
+    }
+}
+
+/// The spots not yet `seen` that paths join to `start`, breadth first, which keeps neighbours close in memory.
+fn reachable(graph: &Graph, start: usize, seen: &mut [bool]) -> Vec<usize> {
+    let mut is_new = |spot: &usize| !std::mem::replace(&mut seen[*spot], true);
+    let (mut found, mut next) = (Vec::from_iter(Some(start).filter(&mut is_new)), 0);
+    while let Some(&spot) = found.get(next) {
+        found.extend(graph.neighbours(spot).iter().map(|(other, _)| other).filter(&mut is_new));
+        next += 1;
+    }
+    found
+}
+
+fn distances(coordinates: &Array2<f64>, from: ArrayView1<f64>) -> Vec<f64> {
+    let squared = |row: ArrayView1<f64>| row.iter().zip(from).map(|(a, b)| (a - b).powi(2)).sum();
+    coordinates.outer_iter().map(squared).map(f64::sqrt).collect()
+}
