@@ -17,13 +17,16 @@ fn main() -> Result {
     let spots = std::env::args().nth(1).map_or(Ok(4000), |spots| spots.parse())?;
     // A whole transcriptome for a Visium section, and a panel for a larger one.
     let (genes, depth) = if spots <= 10_000 { (18_000, 4000.0) } else { (500, 200.0) };
-    let Simulated { tissue, truth, .. } = Simulation::new(spots).genes(genes).depth(depth).build()?;
+    let Simulated { tissue, truth, .. } =
+        Simulation::new(spots).genes(genes).depth(depth).build()?;
     let mut logged = tissue.expression().clone();
     Normalisation::default().apply(&mut logged)?;
     log1p(&mut logged)?;
     let (_, embedding) = Pca::new(30).fit_transform(&logged)?;
     let neighbours = NearestNeighbours::new(14).find(embedding.view())?;
-    let (distances, graph) = (neighbours.to_distances()?, neighbours.connectivities()?);
+    let list = |spot| neighbours.indices(spot).iter().map(|&other| (other as usize, 1.0));
+    let distances = SparseMatrix::from_rows(spots, (0..spots).map(list))?;
+    let graph = neighbours.connectivities()?;
 
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
@@ -36,7 +39,8 @@ fn main() -> Result {
 
     let mut ours = Vec::new();
     for (task, method) in [("Wilcoxon", MarkerMethod::Wilcoxon), ("Welch", MarkerMethod::Welch)] {
-        let (seconds, markers) = best_seconds(|| MarkerTest::new().method(method).fit(&logged, &truth));
+        let (seconds, markers) =
+            best_seconds(|| MarkerTest::new().method(method).fit(&logged, &truth));
         let (markers, mut scores) = (markers?, Array2::zeros((truth.group_count(), genes)));
         for (domain, mut scores) in scores.outer_iter_mut().enumerate() {
             markers.of(domain).iter().for_each(|marker| scores[marker.gene] = marker.score);

@@ -71,17 +71,7 @@ impl Deconvolution {
         Self::default()
     }
 
-    /// Sets [`alpha`](Self#structfield.alpha).
-    #[must_use]
-    pub fn alpha(self, alpha: f64) -> Self {
-        Self { alpha, ..self }
-    }
-
-    /// Sets [`standardise`](Self#structfield.standardise).
-    #[must_use]
-    pub fn standardise(self, standardise: bool) -> Self {
-        Self { standardise, ..self }
-    }
+    histotope_core::setters!(alpha: f64, standardise: bool);
 
     /// Checks the settings.
     ///

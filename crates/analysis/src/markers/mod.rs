@@ -64,11 +64,7 @@ impl MarkerTest {
         Self::default()
     }
 
-    /// Sets the statistic.
-    #[must_use]
-    pub fn method(self, method: MarkerMethod) -> Self {
-        Self { method, ..self }
-    }
+    histotope_core::setters!(method: MarkerMethod);
 
     /// Compares each domain with the one of this name.
     #[must_use]

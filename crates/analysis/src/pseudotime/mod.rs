@@ -54,11 +54,7 @@ impl Pseudotime {
         Self::default()
     }
 
-    /// Sets [`components`](Self#structfield.components).
-    #[must_use]
-    pub fn components(self, components: usize) -> Self {
-        Self { components }
-    }
+    histotope_core::setters!(components: usize);
 
     /// Checks the settings.
     ///

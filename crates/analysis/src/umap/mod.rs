@@ -55,23 +55,7 @@ impl Umap {
         Self::default()
     }
 
-    /// Sets [`min_distance`](Self#structfield.min_distance).
-    #[must_use]
-    pub fn min_distance(self, min_distance: f64) -> Self {
-        Self { min_distance, ..self }
-    }
-
-    /// Sets [`epochs`](Self#structfield.epochs).
-    #[must_use]
-    pub fn epochs(self, epochs: usize) -> Self {
-        Self { epochs, ..self }
-    }
-
-    /// Sets [`seed`](Self#structfield.seed).
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Seed(seed), ..self }
-    }
+    histotope_core::setters!(min_distance: f64, epochs: usize, seed: u64);
 
     /// Checks the settings.
     ///
