@@ -1,5 +1,11 @@
 //! The similarity of two spots in the layout, and the forces that follow from it.
 
+use histotope_linalg::{exp, ln_1p};
+
+/// Added to each squared distance, so that its logarithm exists.
+const FLOOR: f32 = 1e-8;
+const FLOOR_LOG: f32 = -8.0 * std::f32::consts::LN_10;
+
 /// The similarity 1 / (1 + a·d²ᵇ) at distance d.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Kernel {
@@ -34,33 +40,22 @@ impl Kernel {
     /// The force along the vector from a neighbour, for each unit of its length.
     #[inline(always)]
     pub(super) fn attraction(self, squared: f32) -> f32 {
-        let squared = squared + 1e-12;
-        let odds = self.a * power(squared, self.b);
-        -2.0 * self.b * odds / (squared * (1.0 + odds))
+        let odds = self.odds(squared);
+        -2.0 * self.b * odds / ((squared + FLOOR) * (1.0 + odds))
     }
 
     /// The same for a spot drawn at random.
     #[inline(always)]
     pub(super) fn repulsion(self, squared: f32) -> f32 {
-        2.0 * self.b / ((0.001 + squared) * (1.0 + self.a * power(squared + 1e-12, self.b)))
+        2.0 * self.b / ((0.001 + squared) * (1.0 + self.odds(squared)))
     }
-}
 
-/// `base` to the `exponent`, to within 1%. It vectorises, and is the same on every platform.
-#[inline(always)]
-fn power(base: f32, exponent: f32) -> f32 {
-    const UNIT: f32 = (1 << 23) as f32;
-    // Adding this rounds to a whole number, which then sits in the low bits.
-    const ROUNDER: f32 = 1.5 * UNIT;
-    // The bits of a float are nearly its logarithm; a parabola over the mantissa mends the rest.
-    let bits = base.to_bits() as i32;
-    let mantissa = (bits & 0x7f_ffff) as f32 / UNIT;
-    let bend = mantissa * (1.0 - mantissa) * (0.4229 - 0.1592 * mantissa);
-    let log = exponent * (bits as f32 / UNIT - 127.0 + bend);
-    let rounded = log + ROUNDER;
-    let rest = log - (rounded - ROUNDER);
-    let fraction = 1.0 + rest * (0.7029 + rest * 0.2399);
-    f32::from_bits(fraction.to_bits().wrapping_add(rounded.to_bits() << 23))
+    /// a·d²ᵇ, from functions that vectorise.
+    #[inline(always)]
+    fn odds(self, squared: f32) -> f32 {
+        let log = ln_1p(squared * FLOOR.recip()) + FLOOR_LOG;
+        self.a * exp(self.b * log)
+    }
 }
 
 #[cfg(test)]
@@ -74,14 +69,5 @@ mod tests {
             assert!((kernel.a - a).abs() < 1e-4 && (kernel.b - b).abs() < 1e-4, "{kernel:?}");
         }
         assert!([0.0, 1.0].map(Kernel::fit).iter().all(|kernel| (0.7..2.0).contains(&kernel.b)));
-    }
-
-    #[test]
-    fn powers_are_within_a_hundredth() {
-        for base in (-1200..800).map(|step| 10_f32.powf(step as f32 / 100.0)) {
-            for exponent in [0.79, 1.33, 1.93] {
-                assert!((power(base, exponent) / base.powf(exponent) - 1.0).abs() < 0.01, "{base}");
-            }
-        }
     }
 }
