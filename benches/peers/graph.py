@@ -48,7 +48,9 @@ def measure(folder: Path) -> dict[str, float]:
 
     tasks = {
         "Spatial graph, 6 nearest|SciPy": lambda: scipy_nearest(positions),
-        "Spatial graph, 6 nearest|scikit-learn": lambda: symmetric(kneighbors_graph(positions, 6)),
+        "Spatial graph, 6 nearest|scikit-learn": lambda: symmetric(
+            kneighbors_graph(positions, 6, n_jobs=-1)
+        ),
         "Spatial graph, radius|SciPy": lambda: scipy_radius(positions, radius),
         "Spatial graph, radius|scikit-learn": lambda: radius_neighbors_graph(positions, radius),
         "Exact neighbours|scikit-learn": exact,

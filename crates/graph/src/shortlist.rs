@@ -1,5 +1,8 @@
 //! The nearest few of the candidates seen so far.
 
+/// Up to this length it is quicker to rewrite a whole list than to find a place in it.
+const SHORT: usize = 24;
+
 /// A point at some distance. Candidates are ordered by distance, then by index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Candidate(u64);
@@ -52,6 +55,15 @@ impl Shortlist {
         let mut place = self.0.len() - 1;
         if candidate >= self.0[place] {
             return false;
+        }
+        if place < SHORT {
+            // Passing the larger of each pair along takes no branch that could be mispredicted.
+            self.0.iter_mut().fold(candidate, |carried, kept| {
+                let larger = carried.max(*kept);
+                *kept = carried.min(*kept);
+                larger
+            });
+            return true;
         }
         while place > 0 && candidate < self.0[place - 1] {
             self.0[place] = self.0[place - 1];

@@ -18,6 +18,8 @@ pub trait Lane: Copy + Default + Send + Sync + 'static {
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
     /// `sum + (a − b)²`.
     fn add_squared_gap<S: Simd>(simd: S, sum_a_b: [Self::Vector<S>; 3]) -> Self::Vector<S>;
+    /// Whether any of `squares` is at most `bound`. Neither may be negative.
+    fn any_within(squares: &[Self; PANEL], bound: Self) -> bool;
     /// The values as vectors.
     fn vectors<S: Simd>(values: &[Self]) -> &[Self::Vector<S>];
     /// The values as vectors to write to.
@@ -37,6 +39,13 @@ macro_rules! lane {
             fn add_squared_gap<S: Simd>(simd: S, [sum, a, b]: [S::$vector; 3]) -> S::$vector {
                 let gap = simd.$sub(a, b);
                 simd.$fma(gap, gap, sum)
+            }
+            #[inline(always)]
+            fn any_within(squares: &[Self; PANEL], bound: Self) -> bool {
+                // Bits are ordered as the values are, and joining their signs vectorises cleanly.
+                let past = bound.to_bits() + 1;
+                let signs = squares.iter().fold(0, |all, x| all | x.to_bits().wrapping_sub(past));
+                signs.leading_zeros() == 0
             }
             #[inline(always)]
             fn vectors<S: Simd>(values: &[Self]) -> &[S::$vector] {

@@ -1,10 +1,11 @@
 //! The search through cells.
 //!
-//! A query scans its own cell, then each cell whose boundary with its own is nearer than `depth`
-//! times the distance to its last neighbour so far. At a depth of 1 nothing can be missed.
+//! A query scans its own cell, then each cell whose boundary with its own is nearer than its last
+//! neighbour so far, which misses nothing. An approximate search also skips a cell if the squared
+//! distance to its centre exceeds that to the query's own by over `depth` times that neighbour's.
 
 use histotope_core::check;
-use histotope_linalg::{PANEL, Panels, Points};
+use histotope_linalg::{Lane, PANEL, Panels, Points};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -20,6 +21,9 @@ const BLOCK: usize = 512;
 
 /// The queries whose exact neighbours set the depth of an approximate search.
 const TRIAL: usize = 1024;
+
+/// The depth that skips no cell.
+const EXACT: f32 = f32::INFINITY;
 
 /// Covers the rounding of squared distances in the test for skipping a cell.
 const SLACK: f32 = 1e-4;
@@ -91,7 +95,7 @@ impl NeighbourIndex {
         let kept = places.saturating_sub(own.into());
         check_size(queries.count(), kept)?;
         let recall = self.settings.recall_for(queries.count(), self.points.count());
-        let depth = recall.map_or(1.0, |recall| self.depth_for(recall, queries, places, own));
+        let depth = recall.map_or(EXACT, |recall| self.depth_for(recall, queries, places, own));
         let list = |task: Task| {
             let mut batch = Batch::default();
             for (query, found) in task.queries.iter().map(|&query| query as u32).zip(&task.found) {
@@ -114,7 +118,6 @@ impl NeighbourIndex {
             members.iter().for_each(|&point| homes[point] = cell);
         }
         let needed_in = |task: Task| {
-            let separations = self.cells.separations(task.home);
             let squares = self.cells.squares(&queries.rows(task.queries));
             let stride = squares.len() / self.cells.len();
             let mut depths = Vec::new();
@@ -122,17 +125,17 @@ impl NeighbourIndex {
                 depths.extend(found.iter().skip(own.into()).map(|neighbour| {
                     let cell = homes[neighbour.index() as usize];
                     let gap = squares[cell * stride + at] - squares[task.home * stride + at];
-                    // In the home cell this is 0/0, which `max` turns into 0.
-                    (gap / (2.0 * separations[cell] * found.bound().sqrt())).max(0.0)
+                    // Among equal points this is 0/0, which `max` turns into 0.
+                    (gap / found.bound()).max(0.0)
                 }));
             }
             depths
         };
         let by_cell = self.cells.members(queries, &sample);
         let mut depths: Vec<_> =
-            self.search(queries, &by_cell, places, 1.0).flat_map_iter(needed_in).collect();
+            self.search(queries, &by_cell, places, EXACT).flat_map_iter(needed_in).collect();
         depths.sort_unstable_by(f32::total_cmp);
-        depths.get((recall * depths.len() as f64) as usize).map_or(1.0, |depth| depth.min(1.0))
+        depths.get((recall * depths.len() as f64) as usize).map_or(EXACT, |&depth| depth)
     }
 
     fn search<'a>(
@@ -165,11 +168,10 @@ impl NeighbourIndex {
         order.sort_unstable_by_key(|&cell| Candidate::new(separations[cell], cell as u32));
         let (mut askers, mut asked) = (Vec::new(), Vec::new());
         for cell in order {
-            let reach = 2.0 * depth * separations[cell];
             let may_find = |&at: &usize| {
                 let (there, here, radius) = (to_centre[cell][at], to_centre[home][at], radii[at]);
-                radius == f32::INFINITY
-                    || there - here <= reach * radius + SLACK * (there + radius * radius)
+                let reach = (2.0 * separations[cell]).min(depth * radius) + SLACK * radius;
+                there - here <= reach * radius + SLACK * there
             };
             askers.clear();
             askers.extend((0..rows.len()).filter(may_find));
@@ -193,7 +195,7 @@ impl NeighbourIndex {
 fn offer(found: &mut Shortlist, points: &[usize], squares: &[f32; PANEL]) {
     // Padding is infinitely far, so a finite bound keeps it out.
     let bound = found.bound().min(f32::MAX);
-    if !squares.iter().fold(false, |any, &square| any | (square <= bound)) {
+    if !Lane::any_within(squares, bound) {
         return;
     }
     let mut lanes = lanes_within(squares, bound);

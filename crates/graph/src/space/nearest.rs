@@ -104,6 +104,8 @@ pub(super) struct Nearest<'a> {
     per_squared_spacing: f64,
     /// How far a squared distance may be from a ring's, as a share of it, and still be on it.
     tolerance: f64,
+    /// The largest squared distance that can have a rank of 1.
+    widest_per_rank: f64,
     squared_reach: f64,
     /// The squared distance past which no site can make the list.
     bound: f64,
@@ -111,11 +113,14 @@ pub(super) struct Nearest<'a> {
 
 impl<'a> Nearest<'a> {
     pub(super) fn new(Section { tree, geometry }: &'a Section, places: usize, reach: f64) -> Self {
+        let per_squared_spacing = geometry.spacing.powi(-2).clamp(f64::MIN_POSITIVE, f64::MAX);
+        let tolerance = if geometry.exact { 2.0 * ROUNDING } else { 0.0 };
         Self {
             tree,
             shortlist: Shortlist::new(places),
-            per_squared_spacing: geometry.spacing.powi(-2).clamp(f64::MIN_POSITIVE, f64::MAX),
-            tolerance: if geometry.exact { 2.0 * ROUNDING } else { 0.0 },
+            per_squared_spacing,
+            tolerance,
+            widest_per_rank: (1.0 + tolerance + 1e-6) / per_squared_spacing,
             squared_reach: reach * reach,
             bound: 0.0,
         }
@@ -134,6 +139,9 @@ impl<'a> Nearest<'a> {
     #[inline]
     fn rank(&self, square: f64) -> f32 {
         let square = square * self.per_squared_spacing;
+        if self.tolerance == 0.0 {
+            return square as f32;
+        }
         let ring = (square + 0.5) as i64 as f64;
         (if (square - ring).abs() < self.tolerance * ring { ring } else { square }) as f32
     }
@@ -153,7 +161,7 @@ impl Visitor for Nearest<'_> {
                 break;
             }
         }
-        let last = f64::from(self.shortlist.bound().next_up()) * (1.0 + self.tolerance);
-        self.bound = self.squared_reach.min(last / self.per_squared_spacing);
+        let last = f64::from(self.shortlist.bound()) + f64::from(f32::MIN_POSITIVE);
+        self.bound = self.squared_reach.min(last * self.widest_per_rank);
     }
 }

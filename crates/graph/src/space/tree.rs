@@ -7,7 +7,7 @@ use rayon::prelude::*;
 pub(super) type Point = [f64; 3];
 
 /// The most sites in a leaf.
-const LEAF: usize = 12;
+const LEAF: usize = 16;
 
 /// The position of `spot`.
 #[inline]
@@ -32,7 +32,7 @@ pub(super) struct Site {
 pub(super) trait Visitor {
     /// Whether a site at this squared distance could matter.
     fn wants(&self, square: f64) -> bool;
-    /// Takes a site that is wanted.
+    /// Takes a site that was wanted when its leaf was entered.
     fn take(&mut self, site: &Site, square: f64);
 }
 
@@ -140,11 +140,14 @@ fn split(sites: &mut [Site], cuts: &mut [(usize, f64)]) {
 
 fn descend(sites: &[Site], cuts: &[(usize, f64)], from: Point, visitor: &mut impl Visitor) {
     let Some((&(axis, coordinate), cuts)) = cuts.split_first() else {
-        for site in sites {
-            let square = squared_distance(site.point, from);
-            if visitor.wants(square) {
-                visitor.take(site, square);
-            }
+        // Marking the wanted sites first spares a branch on each of the others.
+        let square = |at: usize| squared_distance(sites[at].point, from);
+        let mark = |marks, at| marks | u32::from(visitor.wants(square(at))) << at;
+        let mut marks = (0..sites.len()).fold(0, mark);
+        while marks != 0 {
+            let at = marks.trailing_zeros() as usize;
+            visitor.take(&sites[at], square(at));
+            marks &= marks - 1;
         }
         return;
     };

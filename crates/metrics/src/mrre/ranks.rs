@@ -1,10 +1,13 @@
 //! Nearest neighbours and ranks by counting, without sorting a row of distances.
 
-use histotope_linalg::{PANEL, Panels, Points};
+use histotope_linalg::{Lane, PANEL, Panels, Points};
 use ndarray::ArrayView2;
 
 use crate::Result;
 use crate::points::widen;
+
+/// Partial counts kept for each target, so that counting vectorises.
+const LANES: usize = 8;
 
 /// The spots as they lie in one space.
 pub(super) struct Space {
@@ -48,7 +51,7 @@ impl Space {
         targets
             .iter()
             .zip(squares)
-            .map(|(&spot, square)| Target { spot, square, before: 0 })
+            .map(|(&spot, square)| Target { spot, square, before: [0; LANES] })
             .collect()
     }
 }
@@ -57,7 +60,14 @@ struct Target {
     spot: usize,
     square: f64,
     /// The spots so far that are nearer, or as near and of lower index.
-    before: usize,
+    before: [u64; LANES],
+}
+
+impl Target {
+    #[cold]
+    fn count_ties(&mut self, squares: &[f64]) {
+        self.before[0] += squares.iter().filter(|&&square| square == self.square).count() as u64;
+    }
 }
 
 /// One spot's view of the others, which it meets in the order of their indices.
@@ -73,29 +83,32 @@ struct Tally {
 
 impl Tally {
     fn new(spot: usize, k: usize, targets: Vec<Target>) -> Self {
-        let farthest = targets.iter().map(|target| target.square).fold(-1.0, f64::max);
-        let entry = if k > 0 { f64::INFINITY } else { -1.0 };
+        let farthest = targets.iter().map(|target| target.square).fold(0.0, f64::max);
+        let entry = if k > 0 { f64::INFINITY } else { 0.0 };
         Self { spot, nearest: vec![(f64::INFINITY, spot); k], targets, entry, farthest }
     }
 
     #[inline(always)]
     fn add(&mut self, first: usize, squares: &[f64; PANEL]) {
-        let any_within =
-            |limit: f64| squares.iter().fold(false, |any, &square| any | (square <= limit));
-        if any_within(self.entry) {
+        if self.entry > 0.0 && Lane::any_within(squares, self.entry) {
             self.admit(first, squares);
         }
-        if !any_within(self.farthest) {
+        if !Lane::any_within(squares, self.farthest) {
             return;
         }
         for target in &mut self.targets {
-            // A tie counts if it comes before the target, and `<= x` is `< x.next_up()`.
+            // Bits are ordered as the squares are. A tie counts if it comes before the target.
             let ties = target.spot.saturating_sub(first);
-            let limit = if ties >= PANEL { target.square.next_up() } else { target.square };
-            target.before +=
-                squares.iter().map(|&square| usize::from(square < limit)).sum::<usize>();
-            if ties < PANEL {
-                target.before += squares[..ties].iter().filter(|&&square| square == limit).count();
+            let limit = target.square.to_bits() + u64::from(ties >= PANEL);
+            let mut before = target.before;
+            for squares in squares.as_chunks::<LANES>().0 {
+                for (before, square) in before.iter_mut().zip(squares) {
+                    *before += square.to_bits().wrapping_sub(limit) >> 63;
+                }
+            }
+            target.before = before;
+            if (1..PANEL).contains(&ties) {
+                target.count_ties(&squares[..ties]);
             }
         }
     }
@@ -115,7 +128,8 @@ impl Tally {
     fn finish(self) -> (Vec<usize>, Vec<usize>) {
         // The spot itself was counted, which makes ranks start at 1, unless it lost a tie at 0.
         let rank = |target: &Target| {
-            target.before + usize::from(target.square == 0.0 && target.spot < self.spot)
+            target.before.iter().sum::<u64>() as usize
+                + usize::from(target.square == 0.0 && target.spot < self.spot)
         };
         (self.nearest.iter().map(|kept| kept.1).collect(), self.targets.iter().map(rank).collect())
     }
