@@ -1,5 +1,6 @@
 //! A k-d tree over the distinct positions of some spots.
 
+use histotope_core::Seed;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -77,10 +78,11 @@ impl Tree {
         &self.spots[site.start as usize..][..site.count as usize]
     }
 
-    /// Up to `size` sites, spread over the tissue.
+    /// Up to `size` sites. They are drawn in the order of their spots, which no unit or shift changes.
     pub(super) fn sample(&self, size: usize) -> impl IndexedParallelIterator<Item = &Site> {
-        let (count, size) = (self.sites.len(), size.min(self.sites.len()));
-        (0..size).into_par_iter().map(move |at| &self.sites[at * count / size])
+        let mut order: Vec<_> = self.sites.iter().map(|site| (self.spots(site)[0], site)).collect();
+        order.par_sort_unstable_by_key(|&(spot, _)| spot);
+        Seed(0).sample(order.len(), size).into_par_iter().map(move |at| order[at].1)
     }
 
     /// Shows `visitor` every site that it wants, nearer branches first.

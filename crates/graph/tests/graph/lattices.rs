@@ -66,6 +66,13 @@ fn no_unit_or_origin_changes_the_lists() {
 }
 
 #[test]
+fn a_large_section_is_measured_on_the_same_spots_at_any_origin() {
+    let positions = square(70) + scattered(4900, 2, 7) * 0.2;
+    let spacing = |positions: Array2<f64>| Geometry::measure(positions.view()).unwrap().spacing;
+    assert!((spacing(&positions * 3.0 - 99.0) / spacing(positions) - 3.0).abs() < 1e-9);
+}
+
+#[test]
 fn rounding_to_pixels_or_to_single_precision_breaks_no_tie() {
     for ideal in [hexagonal(30), square(30)] {
         let in_pixels = (turned(&ideal) * 137.6).round();
