@@ -155,7 +155,7 @@ impl Lasso {
         let targets = points.mapv(f64::from) - &self.origin;
         let used = ndarray::aview_mut2(&mut overlaps).slice_move(ndarray::s![.., ..points.nrows()]);
         product_into(used, self.design.view(), targets.t(), false);
-        pulp::Arch::new().dispatch(
+        histotope_linalg::simd(
             #[inline(always)]
             || {
                 for _ in 0..MOST_SWEEPS {

@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use histotope_core::{Labels, SparseMatrix};
+use histotope_core::{Labels, Row, SparseMatrix};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::tally::{Tallies, within};
+use super::tally::Tallies;
 
 /// A value and the domain of its spot in one integer, which sorts by value.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,12 +46,17 @@ pub(super) fn rank_scores(
     let mut scores = vec![0.0; genes * count];
     // Each task walks every row, so it takes enough genes to repay that. Scores do not depend on the cut.
     let tasks =
-        (expression.nnz() / expression.nrows().max(1) / 48).max(2 * rayon::current_num_threads());
+        (expression.nnz() / expression.nrows().max(1) / 96).max(2 * rayon::current_num_threads());
     let width = genes.div_ceil(tasks).max(1);
+    let cuts = cuts(expression, width);
     let blocks = scores.par_chunks_mut(width * count.max(1)).enumerate();
     blocks.for_each_init(Vec::new, |entries, (block, scores)| {
         let genes = block * width..genes.min((block + 1) * width);
-        let spans = gather(entries, expression, domains, tallies, &genes);
+        let parts = expression.rows().zip(cuts.outer_iter()).map(|(row, cuts)| {
+            let span = cuts[block] as usize..cuts[block + 1] as usize;
+            Row { columns: &row.columns[span.clone()], values: &row.values[span] }
+        });
+        let spans = gather(entries, parts.zip(domains.iter()), tallies, &genes);
         let mut ranking = Ranking::new(count);
         for ((gene, span), scores) in genes.zip(spans).zip(scores.chunks_exact_mut(count)) {
             entries[span.clone()].sort_unstable();
@@ -67,11 +72,24 @@ pub(super) fn rank_scores(
     Array2::from_shape_vec((genes, count), scores).expect("the buffer has this shape")
 }
 
+/// For each row, where each block of `width` genes starts in it, and where the last ends.
+fn cuts(expression: &SparseMatrix, width: usize) -> Array2<u32> {
+    let mut cuts = Array2::zeros((expression.nrows(), expression.ncols().div_ceil(width) + 1));
+    cuts.outer_iter_mut().into_par_iter().enumerate().for_each(|(row, mut cuts)| {
+        let (columns, mut at) = (expression.row(row).columns, 0);
+        for (block, cut) in cuts.iter_mut().enumerate() {
+            // A scan streams the row from memory, where bisection would wait for each line.
+            at += columns[at..].iter().take_while(|&&gene| (gene as usize) < block * width).count();
+            *cut = at as u32;
+        }
+    });
+    cuts
+}
+
 /// Copies the values of `genes` that are not zero into `entries`, and returns the span of each gene.
-fn gather(
+fn gather<'a>(
     entries: &mut Vec<Entry>,
-    expression: &SparseMatrix,
-    domains: &Labels,
+    rows: impl Iterator<Item = (Row<'a>, Option<usize>)>,
     tallies: &Tallies,
     genes: &Range<usize>,
 ) -> Vec<Range<usize>> {
@@ -83,9 +101,9 @@ fn gather(
     };
     let mut spans: Vec<_> = genes.clone().map(reserve).collect();
     entries.resize(end.max(entries.len()), Entry::default());
-    for (row, domain) in expression.rows().zip(domains.iter()) {
+    for (row, domain) in rows {
         let Some(domain) = domain else { continue };
-        for (gene, value) in within(row, genes).iter().filter(|&(_, value)| value != 0.0) {
+        for (gene, value) in row.iter().filter(|&(_, value)| value != 0.0) {
             let span = &mut spans[gene - genes.start];
             entries[span.end] = Entry::new(value, domain);
             span.end += 1;

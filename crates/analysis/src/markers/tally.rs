@@ -1,8 +1,8 @@
 //! Sums of each gene over each domain.
 
-use std::ops::{Add, Range, Sub};
+use std::ops::{Add, Sub};
 
-use histotope_core::{Labels, Row, SparseMatrix};
+use histotope_core::{Labels, SparseMatrix};
 use rayon::prelude::*;
 
 use crate::Result;
@@ -118,11 +118,4 @@ fn add(mut sums: Vec<Tally>, terms: impl AsRef<[Tally]>) -> Vec<Tally> {
         *sum = sum.combine(term, f64::add);
     }
     sums
-}
-
-/// The part of `row` that lies in `genes`.
-pub(super) fn within<'a>(row: Row<'a>, genes: &Range<usize>) -> Row<'a> {
-    let before = |gene: usize| row.columns.partition_point(|&column| (column as usize) < gene);
-    let span = before(genes.start)..before(genes.end);
-    Row { columns: &row.columns[span.clone()], values: &row.values[span] }
 }

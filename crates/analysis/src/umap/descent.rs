@@ -83,9 +83,8 @@ impl Descent {
     pub(super) fn advance(&mut self, epoch: usize, rate: f32) {
         let [mut xs, mut ys] = std::mem::take(&mut self.next);
         let blocks = xs.as_chunks_mut().0.par_iter_mut().zip(ys.as_chunks_mut().0);
-        let arch = pulp::Arch::new();
-        blocks.enumerate().with_min_len(16).for_each(|(block, (x, y))| {
-            [*x, *y] = arch.dispatch(
+        blocks.enumerate().with_min_len(8).for_each(|(block, (x, y))| {
+            [*x, *y] = histotope_linalg::simd(
                 #[inline(always)]
                 || self.move_block(block, epoch, rate),
             );

@@ -25,7 +25,8 @@ fn trustworthiness(points: &Array2<f32>, layout: &Array2<f32>, k: usize) -> f64 
 
 #[test]
 fn the_layout_is_as_trustworthy_as_umap_learns() {
-    let (points, theirs): (Array2<f32>, Array1<f64>) = (fixture("embedding"), fixture("trustworthiness"));
+    let (points, theirs): (Array2<f32>, Array1<f64>) =
+        (fixture("embedding"), fixture("trustworthiness"));
     let layout = Umap::new().fit(points.view(), &connectivities(&points)).unwrap();
     let ours = trustworthiness(&points, &layout, 15);
     assert!(ours > theirs.mean().unwrap() - 0.005, "{ours} against {theirs}");

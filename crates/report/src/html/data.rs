@@ -53,9 +53,9 @@ pub(super) fn pack(report: &Report) -> Result<(String, usize)> {
 
     let mut spare = BUDGET.saturating_sub(spots.len() * bytes_a_spot);
     let gene_room = spare.min(EXTRAS) / spots.len().max(1);
-    let genes = report.markers.map_or_else(Vec::new, |(markers, expression)| {
+    let genes = report.markers.map_or(Ok(Vec::new()), |(markers, expression)| {
         gene_maps(markers, expression, &spots, gene_room)
-    });
+    })?;
     spare -= genes.len() * spots.len();
     let names = || spots.iter().map(|&spot| map.tissue.spot_names()[spot].as_str());
     // Escaping can make a name six times as long, so its size is measured after that.
@@ -125,7 +125,7 @@ fn gene_maps(
     expression: &SparseMatrix,
     spots: &[usize],
     room: usize,
-) -> Vec<(String, Value)> {
+) -> Result<Vec<(String, Value)>> {
     let mut genes = Vec::new();
     for rank in 0..MARKERS_LISTED {
         for domain in 0..markers.domain_names().len() {
@@ -133,13 +133,14 @@ fn gene_maps(
             genes.extend(gene.filter(|gene| genes.len() < room.min(1000) && !genes.contains(gene)));
         }
     }
-    let gene_map = |gene: usize| {
-        let values: Vec<_> = spots.iter().map(|&spot| expression.get(spot, gene)).collect();
+    let listed = expression.select_columns(&genes)?.to_dense();
+    let gene_map = |(column, gene): (usize, usize)| {
+        let values: Vec<_> = spots.iter().map(|&spot| listed[[spot, column]]).collect();
         let mut packed = amounts(values.iter().copied(), Scale::fitting(values.iter().copied()));
         packed["clipped"] = json!(true);
         (gene.to_string(), packed)
     };
-    genes.into_par_iter().map(gene_map).collect()
+    Ok(genes.into_par_iter().enumerate().map(gene_map).collect())
 }
 
 fn amounts(values: impl Iterator<Item = f32>, scale: Scale) -> Value {

@@ -6,9 +6,12 @@ use crate::text::{Escaped, significant, thousands};
 use crate::{Figure, Result};
 
 /// A word in the name of a score, with what that score means.
-const MEANINGS: [(&[&str], &str); 8] = [
+const MEANINGS: [(&[&str], &str); 11] = [
     (&["ari", "rand"], "Agreement with the given annotation: 1 is perfect and 0 is chance."),
     (&["nmi", "mutual"], "Information shared with the given annotation, from 0 to 1."),
+    (&["ami"], "Information shared with the given annotation, beyond chance."),
+    (&["homogeneity"], "1 if no domain mixes annotated regions."),
+    (&["completeness"], "1 if no annotated region is split between domains."),
     (&["silhouette"], "How well the domains separate, from −1 to 1. Higher is better."),
     (&["davies", "db"], "Spread within domains over the distance between them. Lower is better."),
     (&["calinski", "ch"], "Variance between domains over variance within them. Higher is better."),

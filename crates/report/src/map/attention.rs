@@ -28,7 +28,7 @@ impl TissueMap<'_> {
         let edges = relative_edges(attention);
         let scale = Scale::fitting(edges.iter().map(|&(.., weight)| weight));
         let mut points = vec![None; attention.nrows()];
-        let mut figure = self.panels(&[""], |figure, _, placed| {
+        let mut figure = self.panels(&[""], false, |figure, _, placed| {
             placed.spots().for_each(|(spot, point)| points[spot] = Some(point));
             let mut shades = vec![Vec::new(); SHADES];
             for &(from, to, weight) in &edges {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 pub(crate) use self::backdrop::Backdrop;
 pub(crate) use self::cloud::{Cloud, Placed};
 use crate::colour::Scale;
-use crate::figure::{Area, Figure, Shape, Style};
+use crate::figure::{Area, Dots, Figure, Shape, Style};
 use crate::plot::legend;
 use crate::text::{shortened, thousands};
 use crate::{Colour, Result, palette};
@@ -72,7 +72,7 @@ impl<'a> TissueMap<'a> {
     pub fn domains(&self, domains: &Labels) -> Result<Figure> {
         self.check("domain labels", domains.len())?;
         let colours = palette(domains.group_count());
-        let mut figure = self.panels(&[""], |figure, _, placed| {
+        let mut figure = self.panels(&[""], true, |figure, _, placed| {
             let colour = |spot| domains.get(spot).map_or(Colour::MISSING, |domain| colours[domain]);
             figure.add(Shape::Dots(placed.dots(colour)));
         });
@@ -162,14 +162,21 @@ impl<'a> TissueMap<'a> {
     fn layers(&self, layers: &[(&str, ArrayView1<f32>, Scale)]) -> Result<Figure> {
         layers.iter().try_for_each(|(_, values, _)| self.check("values", values.len()))?;
         let names: Vec<_> = layers.iter().map(|&(name, ..)| name).collect();
-        Ok(self.panels(&names, |figure, layer, placed| {
+        Ok(self.panels(&names, true, |figure, layer, placed| {
             let (_, values, scale) = layers[layer];
-            figure.add(Shape::Dots(placed.dots(|spot| scale.colour(values[spot]))));
+            let dots = placed.dots(|spot| scale.colour(values[spot]));
+            // A stain that shows between the dots would read as a value.
+            figure.add(Shape::Dots(Dots { radius: 1.2 * dots.radius, ..dots }));
         }))
     }
 
     /// A grid with a panel for each layer and section, in which `draw` is given the layer's number.
-    fn panels(&self, layers: &[&str], mut draw: impl FnMut(&mut Figure, usize, Placed)) -> Figure {
+    fn panels(
+        &self,
+        layers: &[&str],
+        over_images: bool,
+        mut draw: impl FnMut(&mut Figure, usize, Placed),
+    ) -> Figure {
         let count = layers.len() * self.sections.len();
         let across =
             if count <= 3 { count.max(1) } else { (count as f32 * 1.5).sqrt().round() as usize };
@@ -184,7 +191,7 @@ impl<'a> TissueMap<'a> {
             let Section { name, cloud, backdrop } = &self.sections[section];
             let corner = [(panel % across) as f32 * pitch[0], (panel / across) as f32 * pitch[1]];
             let placed = cloud.placed(Area::new(corner, cell));
-            if let Some(Backdrop { picture, area }) = backdrop {
+            if let (true, Some(Backdrop { picture, area })) = (over_images, backdrop) {
                 let size = [area.width, area.height].map(|side| side * placed.scale);
                 let area = Area::new(placed.point([area.left, area.top]), size);
                 figure.add(Shape::Picture(area, picture.clone()));

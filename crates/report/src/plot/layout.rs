@@ -35,7 +35,7 @@ pub fn layout(layout: ArrayView2<f32>, domains: &Labels, paga: Option<&Paga>) ->
             domains.get(spot).into_iter().for_each(|domain| members[domain].push(point));
         }
         let centres: Vec<_> = members.iter_mut().map(|points| median(points)).collect();
-        graph(&mut figure, paga, domains.names(), &centres, 15.0)?;
+        graph(&mut figure, paga, domains.names(), &centres, 15.0, |_| [0.0, -1.0])?;
     }
     let unassigned = cloud.spots.iter().any(|&spot| domains.get(spot).is_none());
     legend::domains(&mut figure, domains.names(), unassigned);
@@ -53,21 +53,30 @@ pub fn paga(paga: &Paga, names: &[String]) -> Result<Figure> {
     let mut centres = vec![None; paga.sizes().len()];
     for (place, &domain) in order.iter().enumerate() {
         let (sine, cosine) = (TAU * (place as f32 + 0.5) / order.len() as f32).sin_cos();
-        centres[domain] = Some([radius * (1.15 - sine), radius * (1.15 + cosine)]);
+        centres[domain] = Some([-radius * sine, radius * cosine]);
     }
     let mut figure = Figure::new();
-    graph(&mut figure, paga, names, &centres, (2.8 * radius / order.len() as f32).min(22.0))?;
-    legend::domains(&mut figure, names, false);
+    let outward = |centre: Point| centre.map(|at| at / radius);
+    graph(
+        &mut figure,
+        paga,
+        names,
+        &centres,
+        (2.8 * radius / order.len() as f32).min(22.0),
+        outward,
+    )?;
     Ok(figure.titled("Connections between domains", KEY))
 }
 
-/// Draws the domains that have a centre, the largest with radius `largest`.
+/// Draws the domains that have a centre, the largest with radius `largest`. A name that does not
+/// fit in its disc goes beside it, in the direction that `aside` gives for the centre.
 fn graph(
     figure: &mut Figure,
     paga: &Paga,
     names: &[String],
     centres: &[Option<Point>],
     largest: f32,
+    aside: impl Fn(Point) -> Point,
 ) -> Result<()> {
     check::length("domain names", names.len(), paga.sizes().len())?;
     let strengths = paga.connectivities();
@@ -89,7 +98,8 @@ fn graph(
         if width < 1.8 * radius {
             figure.text(centre, name, Style { colour: colour.contrasting(), ..style });
         } else {
-            let [x, y] = [centre[0], centre[1] - radius - 10.0];
+            let reach = [radius + 6.0 + width / 2.0, radius + 11.0];
+            let [x, y] = [0, 1].map(|axis| centre[axis] + aside(centre)[axis] * reach[axis]);
             let plate = Area::new([x - width / 2.0 - 3.0, y - 7.5], [width + 6.0, 15.0]);
             figure.add(Shape::Rectangle(plate, Colour::WHITE));
             figure.text([x, y], name, style);

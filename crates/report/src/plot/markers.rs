@@ -51,7 +51,7 @@ struct DomainRow {
 }
 
 impl MarkerPlots {
-    /// Picks the best `per_domain` markers of each domain that no earlier domain has taken.
+    /// Picks the best `per_domain` markers of each domain that mark no other domain better.
     /// `expression` and `domains` are those that the markers came from.
     ///
     /// # Errors
@@ -71,24 +71,20 @@ impl MarkerPlots {
         let filled = (0..members.len()).filter(|&domain| !members[domain].is_empty());
         let shown: Vec<_> = filled.take(MOST_DOMAINS).collect();
 
-        let (mut columns, mut genes) = (Vec::new(), Vec::new());
-        for &domain in &shown {
-            let ranked = markers.top(domain, MOST_GENES).iter().map(|marker| marker.gene);
-            let fresh = ranked.filter(|gene| !columns.contains(gene));
-            for gene in fresh.take(per_domain.min(MOST_GENES / shown.len())).collect::<Vec<_>>() {
-                columns.push(gene);
-                genes.push((shortened(&gene_names[gene]), colours[domain]));
-            }
-        }
+        let picked = pick(markers, &shown, per_domain.min(MOST_GENES / shown.len().max(1)));
+        let columns: Vec<_> = picked.iter().map(|&(_, gene)| gene).collect();
         let row = |&domain: &usize| {
             let (spots, name) = (&members[domain], shortened(&domains.names()[domain]));
-            let sample = Seed(0).sample(spots.len(), MOST_SPOTS);
-            let value = |at: usize, gene: usize| expression.get(spots[at], gene);
-            let column = |&gene: &usize| sample.iter().map(|&at| value(at, gene)).collect();
-            let values = columns.iter().map(column).collect();
-            DomainRow { name, colour: colours[domain], size: spots.len(), values }
+            let mut sample = Seed(0).sample(spots.len(), MOST_SPOTS);
+            sample.iter_mut().for_each(|at| *at = spots[*at]);
+            let values = expression.select_rows(&sample)?.select_columns(&columns)?.to_dense();
+            let values = values.columns().into_iter().map(|column| column.to_vec()).collect();
+            Ok(DomainRow { name, colour: colours[domain], size: spots.len(), values })
         };
-        Ok(Self { rows: shown.iter().map(row).collect(), genes })
+        let gene =
+            |&(domain, gene): &(usize, usize)| (shortened(&gene_names[gene]), colours[domain]);
+        let rows = shown.iter().map(row).collect::<Result<_>>()?;
+        Ok(Self { rows, genes: picked.iter().map(gene).collect() })
     }
 
     /// Each gene's mean as a shade, and the share of spots that express it as an area.
@@ -129,11 +125,14 @@ impl MarkerPlots {
             for line in 0..lines {
                 let run = &values[line * values.len() / lines..(line + 1) * values.len() / lines];
                 let area = Area { top: cell.top + 1.0 + line as f32 * height, height, ..cell };
-                figure.add(Shape::Rectangle(area, gene.values.colour(mean(run))));
+                figure.add(Shape::Rectangle(area, gene.means.colour(mean(run))));
             }
         });
         legend::scales(&mut figure, &[("Relative expression", Scale::UNIT)]);
-        figure.titled("Marker genes", "Each thin row is a few spots; each gene has its own scale")
+        figure.titled(
+            "Marker genes",
+            "Each thin row is a few spots, on the scale of the domains' means",
+        )
     }
 
     /// The distribution of each gene in each domain.
@@ -185,6 +184,24 @@ impl MarkerPlots {
             }
         }
     }
+}
+
+/// Domains with their genes. A gene belongs to the domain in which it scores highest.
+fn pick(markers: &Markers, domains: &[usize], per_domain: usize) -> Vec<(usize, usize)> {
+    let candidates = |domain: usize| markers.top(domain, MOST_GENES);
+    let mut best = vec![0.0_f64; markers.gene_count()];
+    for marker in domains.iter().flat_map(|&domain| candidates(domain)) {
+        best[marker.gene] = best[marker.gene].max(marker.score);
+    }
+    let mut picked = Vec::new();
+    for &domain in domains {
+        let own = candidates(domain).iter().filter(|marker| marker.score == best[marker.gene]);
+        for marker in own.take(per_domain).collect::<Vec<_>>() {
+            best[marker.gene] = f64::NAN;
+            picked.push((domain, marker.gene));
+        }
+    }
+    picked
 }
 
 /// The range of one gene's domain means, and of its single values.
