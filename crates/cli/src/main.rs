@@ -1,5 +1,6 @@
 //! The `histotope` program: arguments, progress bars and exit codes around the library.
 
+mod analyse;
 mod apply;
 mod demo;
 mod finish;
@@ -36,6 +37,8 @@ enum Command {
     Demo(demo::Demo),
     /// Find the domains of one or more sections
     Run(run::Run),
+    /// Add a layout, trajectories, mixtures or plots to the result of an earlier run
+    Analyse(analyse::Analyse),
     /// Label new sections with the pipeline that an earlier run saved
     Apply(apply::Apply),
     /// Divide a stored embedding into domains again, without training
@@ -63,6 +66,7 @@ fn execute(program: Program) -> Result {
     match program.command {
         Command::Demo(command) => command.execute(),
         Command::Run(command) => command.execute(),
+        Command::Analyse(command) => command.execute(),
         Command::Apply(command) => command.execute(),
         Command::Recluster(command) => command.execute(),
         Command::Score(command) => command.execute(),

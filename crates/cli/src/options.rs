@@ -10,9 +10,10 @@ use histotope::models::Device;
 use histotope::{Method, Model, Seed, Settings, Tissue};
 
 use crate::Result;
+use crate::analyse::AnalysisOptions;
 
 /// A parser that offers the given names in help and completions.
-fn one_of<T: Copy + Send + Sync + 'static>(
+pub(crate) fn one_of<T: Copy + Send + Sync + 'static>(
     choices: impl IntoIterator<Item = (&'static str, T)>,
 ) -> impl TypedValueParser<Value = T> {
     let choices: Vec<_> = choices.into_iter().collect();
@@ -137,6 +138,9 @@ pub(crate) struct ClusterOptions {
     /// Further settings; options take the place of what it says
     #[arg(long, value_name = "FILE.toml")]
     config: Option<PathBuf>,
+
+    #[command(flatten)]
+    analysis: AnalysisOptions,
 }
 
 impl ClusterOptions {
@@ -153,6 +157,7 @@ impl ClusterOptions {
         settings.domains = self.domains.or(settings.domains);
         settings.clusterer = self.clusterer.unwrap_or(settings.clusterer);
         settings.seed = self.seed.map_or(settings.seed, Seed);
+        self.analysis.extend(&mut settings.analysis);
         Ok(settings)
     }
 }

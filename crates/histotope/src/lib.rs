@@ -28,6 +28,8 @@
 //!
 //! Work runs in the caller's rayon pool, and the same seed gives the same result at any thread count.
 
+#[cfg(feature = "output")]
+mod analyse;
 #[cfg(feature = "pipeline")]
 mod error;
 #[cfg(feature = "output")]
@@ -37,6 +39,8 @@ mod pipeline;
 #[cfg(feature = "pipeline")]
 mod scores;
 
+#[cfg(feature = "output")]
+pub use analyse::{Analysis, StoredResult};
 #[cfg(feature = "pipeline")]
 pub use error::{Error, Result};
 #[cfg(feature = "analysis")]

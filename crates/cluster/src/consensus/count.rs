@@ -124,6 +124,11 @@ pub struct Stability {
 }
 
 impl Stability {
+    /// Restores a stored [`curve`](Self::curve); `None` if it is empty.
+    pub fn from_curve(curve: Vec<(usize, f64)>) -> Option<Self> {
+        (!curve.is_empty()).then_some(Self { curve })
+    }
+
     /// Each number of domains with its score, in rising order of the number.
     pub fn curve(&self) -> &[(usize, f64)] {
         &self.curve

@@ -65,7 +65,8 @@ impl Output<'_> {
         record["domains"] = json!(found.labels.group_count());
         record["notes"] = json!(found.notes);
         record["missing_genes"] = json!(found.missing_genes);
-        record["scores"] = self.scores.iter().collect::<Value>();
+        record["scores"] = self.scores.iter().cloned().collect::<Value>();
+        record["title"] = json!(self.title);
         if let Some(stability) = &found.stability {
             let (domains, scores): (Vec<_>, Vec<_>) = stability.curve().iter().copied().unzip();
             record["stability"] = json!({ "domains": domains, "scores": scores, "runners_up": stability.runners_up() });

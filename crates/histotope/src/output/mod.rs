@@ -5,12 +5,12 @@ mod page;
 
 use std::path::Path;
 
-use histotope_analysis::{MarkerTest, Markers};
 use histotope_core::{Column, SparseMatrix, Table, Tissue};
 use histotope_io::{check_output, write_atomically, write_csv, write_h5ad, write_parquet};
 use histotope_preprocess::{Normalisation, log1p};
 use histotope_report::TissueMap;
 
+use crate::analyse::Analysed;
 use crate::{Domains, Result, Scores};
 
 /// The key of the embedding in `obsm`.
@@ -28,6 +28,8 @@ pub const MARKERS_CSV: &str = "markers.csv";
 pub const REPORT: &str = "report.html";
 /// A picture of the domains.
 pub const PICTURE: &str = "domains.png";
+/// The folder for the plots that an [`Analysis`](crate::Analysis) asks for.
+pub const PLOTS: &str = "plots";
 
 /// Writes a folder with every file of a result. Each file appears whole or not at all.
 ///
@@ -47,14 +49,14 @@ pub const PICTURE: &str = "domains.png";
 pub struct Output<'a> {
     tissue: &'a Tissue,
     found: &'a Domains,
-    title: Option<String>,
-    scores: Scores,
+    pub(crate) title: Option<String>,
+    pub(crate) scores: Vec<(String, f64)>,
 }
 
 impl<'a> Output<'a> {
     /// The output for the domains `found` in `tissue`.
     pub fn new(tissue: &'a Tissue, found: &'a Domains) -> Self {
-        Self { tissue, found, title: None, scores: Scores::new() }
+        Self { tissue, found, title: None, scores: Vec::new() }
     }
 
     /// Sets the heading of the report.
@@ -66,7 +68,7 @@ impl<'a> Output<'a> {
     /// Sets the scores that are stored and shown.
     #[must_use]
     pub fn scores(self, scores: Scores) -> Self {
-        Self { scores, ..self }
+        Self { scores: scores.iter().map(|(name, value)| (name.into(), value)).collect(), ..self }
     }
 
     /// Creates `folder`, and checks that writing there would replace none of the tissue's inputs.
@@ -88,13 +90,26 @@ impl<'a> Output<'a> {
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
         let (folder, tissue) = (folder.as_ref(), self.tissue);
         Self::prepare(tissue, folder)?;
-        let spots = self.spot_table()?;
+        self.write_with(folder, self.spot_table()?, |analysed| {
+            Ok(write_h5ad(tissue, &analysed.add_to(self.additions()?)?, folder.join(RESULT))?)
+        })
+    }
+
+    /// Analyses the domains and writes every file but the h5ad, which is left to `store`.
+    pub(crate) fn write_with(
+        &self,
+        folder: &Path,
+        spots: Table,
+        store: impl FnOnce(&Analysed) -> Result<()> + Send,
+    ) -> Result<()> {
+        let tissue = self.tissue;
         let expression = log_normalised(tissue)?;
-        let markers = self.markers(&expression)?;
+        let analysed = Analysed::new(tissue, self.found, &expression)?;
         let data = || {
-            write_h5ad(tissue, &self.additions()?, folder.join(RESULT))?;
-            write_parquet(&spots, folder.join(SPOTS))?;
-            let table = markers
+            store(&analysed)?;
+            write_parquet(&analysed.add_to_table(spots)?, folder.join(SPOTS))?;
+            let table = analysed
+                .markers
                 .as_ref()
                 .map(|markers| markers.to_table(tissue.gene_names()))
                 .transpose()?
@@ -106,18 +121,12 @@ impl<'a> Output<'a> {
             let map = TissueMap::new(tissue)?;
             let picture = map.domains(&self.found.labels)?.to_png()?;
             write_atomically(folder.join(PICTURE), |file| file.write_all(&picture))?;
-            let page = self.page(&map, markers.as_ref().map(|markers| (markers, &expression)))?;
+            analysed.write_plots(&map, folder)?;
+            let page = self.page(&map, &analysed)?;
             Ok(write_atomically(folder.join(REPORT), |file| file.write_all(page.as_bytes()))?)
         };
         let (data, pictures): (Result<()>, Result<()>) = rayon::join(data, pictures);
         data.and(pictures)
-    }
-
-    /// A single domain has nothing to be compared with.
-    fn markers(&self, expression: &SparseMatrix) -> Result<Option<Markers>> {
-        let labels = &self.found.labels;
-        let comparable = labels.sizes().iter().filter(|&&size| size > 0).count() > 1;
-        Ok(comparable.then(|| MarkerTest::new().fit(expression, labels)).transpose()?)
     }
 
     /// The columns that the result adds for each spot.
@@ -139,7 +148,7 @@ impl<'a> Output<'a> {
         Ok(table)
     }
 
-    fn spot_table(&self) -> Result<Table> {
+    pub(crate) fn spot_table(&self) -> Result<Table> {
         let mut table = Table::new(self.tissue.spot_count());
         table.insert("spot", Column::Text(self.tissue.spot_names().to_vec()))?;
         table.insert("section", Column::Category(self.tissue.sections().clone()))?;

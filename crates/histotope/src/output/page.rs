@@ -1,18 +1,13 @@
 //! What a result puts in its report.
 
-use histotope_analysis::Markers;
-use histotope_core::SparseMatrix;
 use histotope_report::{Report, TissueMap};
 
 use super::Output;
 use crate::Result;
+use crate::analyse::Analysed;
 
 impl Output<'_> {
-    pub(super) fn page(
-        &self,
-        map: &TissueMap,
-        markers: Option<(&Markers, &SparseMatrix)>,
-    ) -> Result<String> {
+    pub(super) fn page(&self, map: &TissueMap, analysed: &Analysed) -> Result<String> {
         let found = self.found;
         let mut report = Report::new(map, &found.labels).settings(found.settings.to_toml()?);
         if let Some(title) = &self.title {
@@ -21,9 +16,7 @@ impl Output<'_> {
         if let Some(confidence) = &found.confidence {
             report = report.confidence(confidence);
         }
-        if let Some((markers, expression)) = markers {
-            report = report.markers(markers, expression);
-        }
+        report = analysed.add_to_report(report);
         if let Some(stability) = &found.stability {
             report = report.domain_count("Stability", stability.curve(), stability.best());
         }
@@ -36,7 +29,8 @@ impl Output<'_> {
         if !losses.is_empty() {
             report = report.losses(&losses);
         }
-        report = self.scores.iter().fold(report, |report, (name, value)| report.score(name, value));
+        report =
+            self.scores.iter().fold(report, |report, (name, value)| report.score(name, *value));
         Ok(found.notes.iter().fold(report, |report, note| report.warning(note)).to_html()?)
     }
 }

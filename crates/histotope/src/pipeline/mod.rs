@@ -121,6 +121,8 @@ impl Pipeline {
         check_domains(&settings, spots)?;
         self.encoder(&settings).check(spots)?;
         layout::check_sections(tissue)?;
+        #[cfg(feature = "output")]
+        settings.analysis.check(tissue, settings.domains)?;
         Ok(settings)
     }
 
@@ -156,7 +158,12 @@ impl Pipeline {
         domains.genes = data.genes;
         domains.notes.extend(data.notes);
         let fitted = FittedPipeline {
-            settings,
+            settings: Settings {
+                // Its spots and genes are this tissue's, and need not be in the next.
+                #[cfg(feature = "output")]
+                analysis: crate::Analysis::default(),
+                ..settings
+            },
             encoder_name: encoder.name().to_owned(),
             preprocessor,
             encoder: fitted_encoder.into(),

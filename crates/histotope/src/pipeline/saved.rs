@@ -73,6 +73,11 @@ impl FittedPipeline {
         Ok(write_atomically(folder.join(MANIFEST), |file| file.write_all(text.as_bytes()))?)
     }
 
+    /// Whether a pipeline was saved into `folder`.
+    pub(crate) fn is_in(folder: &Path) -> bool {
+        folder.join(MANIFEST).exists()
+    }
+
     /// Opens what [`save`](Self::save) wrote into `folder`.
     ///
     /// # Errors

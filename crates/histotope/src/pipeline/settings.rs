@@ -77,6 +77,9 @@ pub struct Settings {
     pub kmeans: KMeans,
     /// The vote among neighbours.
     pub refinement: Refinement,
+    /// What is done with the domains when they are written.
+    #[cfg(feature = "output")]
+    pub analysis: crate::Analysis,
 }
 
 impl Default for Settings {
@@ -103,6 +106,8 @@ impl Default for Settings {
             spectral: Spectral::default(),
             kmeans: KMeans::default().sample(SAMPLE),
             refinement: Refinement::default(),
+            #[cfg(feature = "output")]
+            analysis: crate::Analysis::default(),
         }
     }
 }
