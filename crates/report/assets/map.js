@@ -9,6 +9,10 @@ const FRAME_TIME = 12;
 
 /** The pixels of an anti-aliased disc: their offsets in rows of `stride`, and their alpha bits. */
 function discStamp(radius, stride) {
+  // A disc this small would be mostly edge, and wash the colours out.
+  if (radius < 1.3) {
+    return { offsets: Int32Array.of(0, 1, stride, stride + 1), alphas: new Uint32Array(4).fill(255 << 24) };
+  }
   const reach = Math.ceil(radius);
   const offsets = [];
   const alphas = [];

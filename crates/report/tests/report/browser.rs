@@ -1,4 +1,7 @@
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::channel;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use histotope_report::palette;
@@ -15,18 +18,25 @@ fn visit(page: &str) -> Value {
         .unwrap();
     // Chromium refuses to start its sandbox as root.
     let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
-    let output = Command::new("chromium")
+    let mut browser = Command::new("chromium")
         .args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"])
         .args(["--disable-background-networking", "--disable-component-update"])
-        .args(["--window-size=1300,1000", "--virtual-time-budget=20000", "--dump-dom"])
+        .args(["--window-size=1300,1000", "--enable-logging=stderr"])
         .args(is_root.then_some("--no-sandbox"))
         .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
         .arg(&file)
-        .output()
+        .stderr(Stdio::piped())
+        .spawn()
         .expect("chromium must be on PATH");
-    let dom = String::from_utf8(output.stdout).unwrap();
-    let seen = dom.split_once("<title>SEEN ").and_then(|(_, rest)| rest.split([' ', '<']).next());
-    let seen = seen.unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    let (log, (sender, receiver)) = (BufReader::new(browser.stderr.take().unwrap()), channel());
+    std::thread::spawn(move || {
+        let seen = |line: String| Some(line.split_once("SEEN ")?.1.split_once(' ')?.0.to_owned());
+        log.lines().map_while(Result::ok).filter_map(seen).try_for_each(|seen| sender.send(seen))
+    });
+    let seen = receiver.recv_timeout(Duration::from_secs(120));
+    browser.kill().unwrap();
+    browser.wait().unwrap();
+    let seen = seen.expect("the visit did not finish");
     serde_json::from_slice(&BASE64_STANDARD.decode(seen).unwrap()).unwrap()
 }
 

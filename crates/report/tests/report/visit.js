@@ -1,11 +1,12 @@
-// Uses the report as a reader does, and leaves what it saw in the title of the page.
+// Uses the report as a reader does, and logs what it saw.
 
 const seen = { errors: [] };
 addEventListener("error", (event) => seen.errors.push(event.message));
 
 const canvas = document.querySelector("canvas");
 const text = (selector) => document.querySelector(selector).textContent;
-const settle = () => new Promise((resolve) => setTimeout(resolve, 500));
+const frame = () => new Promise(requestAnimationFrame);
+const settle = () => frame().then(() => new Promise((done) => setTimeout(done, 200))).then(frame);
 
 /** The place at shares `x` and `y` of the canvas, for a mouse event. */
 function at(x, y) {
@@ -56,4 +57,4 @@ async function visit() {
 
 visit()
   .catch((error) => seen.errors.push(String(error)))
-  .finally(() => (document.title = `SEEN ${btoa(JSON.stringify(seen))} `));
+  .finally(() => console.log(`SEEN ${btoa(JSON.stringify(seen))} `));
