@@ -234,7 +234,7 @@ impl Settings {
         self.preprocessing.unwrap_or_else(|| match self.model {
             Model::Diffusion => Diffusion::preprocessing(),
             #[cfg(feature = "neural")]
-            Model::Gate | Model::Stmsgal => Preprocessing::default(),
+            Model::Gate | Model::Stmsgal => Gate::preprocessing(),
         })
     }
 

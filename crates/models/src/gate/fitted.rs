@@ -8,9 +8,6 @@ use crate::neural::init::glorot;
 use crate::neural::tape::Tape;
 use crate::{Device, Encoding, FittedEncoder, Result, Spots};
 
-/// The scale of the first weights, relative to the usual one.
-const GAIN: f32 = 1.0;
-
 /// What [`Gate`] and [`Stmsgal`](crate::Stmsgal) fit. It embeds other spots on the CPU, wherever it was trained.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FittedGate {
@@ -30,9 +27,9 @@ impl FittedGate {
     pub(crate) fn untrained(gate: &Gate, genes: usize, seed: Seed) -> Self {
         let &Gate { hidden, latent, alpha, resolution, .. } = gate;
         Self {
-            first: glorot((genes, hidden), GAIN, seed.stream(0)),
-            scorer: glorot((hidden, scorer_width(alpha)), GAIN, seed.stream(1)),
-            second: glorot((hidden, latent), GAIN, seed.stream(2)),
+            first: glorot((genes, hidden), seed.stream(0)),
+            scorer: glorot((hidden, scorer_width(alpha)), seed.stream(1)),
+            second: glorot((hidden, latent), seed.stream(2)),
             alpha,
             resolution,
             seed: seed.stream(3),

@@ -7,6 +7,7 @@ mod network;
 mod tests;
 
 use histotope_core::{Monitor, Seed, check, setters};
+use histotope_preprocess::{Normalisation, Preprocessing};
 
 pub use self::fitted::FittedGate;
 pub(crate) use self::network::Network;
@@ -33,10 +34,9 @@ pub(crate) fn check_width(name: &'static str, width: usize) -> Result<()> {
 /// use histotope_core::{Monitor, Seed};
 /// use histotope_graph::Neighbourhood;
 /// use histotope_models::{FittedEncoder, Gate, Spots, Training};
-/// use histotope_preprocess::Preprocessing;
 ///
 /// let tissue = histotope_simulate::Simulation::new(200).genes(50).build()?.tissue;
-/// let (_, data) = Preprocessing::new().fit(&tissue)?;
+/// let (_, data) = Gate::preprocessing().fit(&tissue)?;
 /// let graph = Neighbourhood::Auto.build(tissue.positions())?;
 /// let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
 ///
@@ -69,15 +69,23 @@ pub struct Gate {
 
 impl Default for Gate {
     fn default() -> Self {
-        Self { hidden: 512, latent: 30, alpha: 0.0, resolution: 0.2, training: Training::default() }
+        Self { hidden: 128, latent: 30, alpha: 0.0, resolution: 0.2, training: Training::default() }
     }
 }
 
 impl Gate {
-    /// STAGATE's own schedule: 1,000 epochs on all spots at once, at a constant rate.
+    /// STAGATE's own settings: 512 hidden units, and 1,000 epochs on all spots at a constant rate.
+    /// They go with [`Preprocessing::default`].
     pub fn stagate() -> Self {
-        let epochs = Training::default().steps(1000).batches(Batches::Full);
-        Self::default().training(epochs.rate(1e-3).cooldown(0.0).weight_decay(1e-4).snapshots(0))
+        let epochs = Training::default().steps(1000).batches(Batches::Full).cooldown(0.0);
+        let training = epochs.rate(1e-3).weight_decay(1e-4).relative_decay(false);
+        Self::default().hidden(512).training(training)
+    }
+
+    /// The preprocessing that suits the default settings, and [`Stmsgal`](crate::Stmsgal)'s: 3,000
+    /// variable genes, each spot scaled to the median total, and log1p.
+    pub fn preprocessing() -> Preprocessing {
+        Preprocessing::new().normalisation(Normalisation::Median)
     }
 
     setters!(hidden: usize, latent: usize, alpha: f64, resolution: f64, training: Training);
@@ -108,10 +116,10 @@ impl Gate {
         let mut tape = Tape::new(self.training.device)?;
         let untrained = FittedGate::untrained(self, spots.gene_count(), seed.stream(0));
         let mut network = Network::new(&mut tape, untrained, spots, monitor)?;
-        let progress =
+        let losses =
             train(&mut network, &mut tape, spots, &self.training, seed.stream(1), monitor)?;
         let encoding = network.encoding(&mut tape, None)?;
-        Ok((network.fitted(&tape)?, progress.attach_to(encoding)))
+        Ok((network.fitted(&tape)?, Encoding { losses, ..encoding }))
     }
 }
 

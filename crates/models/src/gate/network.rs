@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use histotope_core::{Graph, Monitor, Seed, SparseMatrix};
-use histotope_linalg::sparse_product;
+use histotope_linalg::{product, sparse_product};
 use ndarray::Array2;
 
 use super::FittedGate;
@@ -125,7 +125,9 @@ impl<'a> Network<'a> {
         Ok(())
     }
 
-    /// The decoder is fed the embedding, or `coefficients` times it.
+    /// Encodes every spot. The decoder is fed the embedding, or `coefficients` times it.
+    ///
+    /// The views are the embedding after no, one and three more rounds of averaging by attention.
     pub(crate) fn encoding(
         &self,
         tape: &mut Tape,
@@ -156,7 +158,13 @@ impl<'a> Network<'a> {
         let code = coefficients.map(|coefficients| sparse_product(coefficients, embedding.view()));
         let factors = sparse_product(&attention, code.as_ref().unwrap_or(&embedding).view());
         let (hidden, loadings) = (tape.read(self.second)?, tape.read(self.first)?);
+        let smooth = |values: &Array2<f32>| sparse_product(&attention, values.view());
+        let once = smooth(&embedding);
+        let thrice = smooth(&smooth(&once));
+        let linear = product(loadings.view(), hidden.view());
         Ok(Encoding {
+            views: vec![embedding.clone(), once, thrice],
+            unsmoothed: Some(sparse_product(self.spots.expression(), linear.view())),
             attention: Some(attention),
             denoised: Some(Denoised::with_hidden_layer(factors, hidden, loadings)?),
             ..Encoding::new(embedding)
@@ -170,14 +178,6 @@ impl Model for Network<'_> {
     fn loss(&mut self, tape: &mut Tape, batch: &Batch, _step: usize) -> Result<Vec<Term>> {
         let layers = self.encode(tape, batch)?;
         Ok(vec![self.reconstruction(tape, batch, &layers, layers.embedding)?])
-    }
-
-    fn embed(&self, tape: &mut Tape) -> Result<Array2<f32>> {
-        let mut embedding = Array2::zeros((self.spots.spot_count(), tape.dim(self.second).1));
-        self.for_each_tile(tape, |tape, batch, layers| {
-            tape.read(layers.embedding).map(|tile| batch.store(tile.view(), embedding.view_mut()))
-        })?;
-        Ok(embedding)
     }
 
     fn describe(&self) -> String {

@@ -60,7 +60,7 @@ fn clipped_and_decayed_steps_of_adam_match_pytorch() {
     let reference = Reference::load();
     let (spots, monitor) = (reference.spots(), Monitor::default());
     let training = Training::default().steps(5).batches(Batches::Full).cooldown(0.0);
-    let training = training.rate(0.01).weight_decay(0.05).gradient_clip(0.2);
+    let training = training.rate(0.01).weight_decay(0.05).relative_decay(false).gradient_clip(0.2);
     for mut tape in all_tapes() {
         let mut network = Network::new(&mut tape, reference.weights(), &spots, &monitor).unwrap();
         train(&mut network, &mut tape, &spots, &training, Seed(0), &monitor).unwrap();

@@ -18,7 +18,7 @@ impl Classifier {
     /// `widths` runs from the input to the classes.
     pub(super) fn new(tape: &mut Tape, widths: &[usize], seed: Seed) -> Result<Self> {
         let layer = |(at, ends): (usize, &[usize])| {
-            let weights = glorot((ends[0], ends[1]), 1.0, seed.stream(at));
+            let weights = glorot((ends[0], ends[1]), seed.stream(at));
             let bias = Array2::zeros((1, ends[1]));
             Ok([
                 tape.weight(weights.view(), Decay::Exempt)?,

@@ -34,11 +34,10 @@ const SUBSPACES: usize = 8;
 /// ```
 /// # use histotope_core::{Monitor, Seed};
 /// # use histotope_graph::Neighbourhood;
-/// # use histotope_preprocess::Preprocessing;
 /// use histotope_models::{Gate, Spots, Stmsgal, Training};
 ///
 /// let tissue = histotope_simulate::Simulation::new(200).genes(50).build()?.tissue;
-/// # let (_, data) = Preprocessing::new().fit(&tissue)?;
+/// # let (_, data) = Gate::preprocessing().fit(&tissue)?;
 /// # let graph = Neighbourhood::Auto.build(tissue.positions())?;
 /// let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
 /// let brief = Gate::default().training(Training::default().steps(20));
@@ -131,9 +130,9 @@ impl Stmsgal {
         let untrained = FittedGate::untrained(&self.gate, spots.gene_count(), seed.stream(0));
         let mut model =
             SelfExpressive::new(&mut tape, self, untrained, spots, seed.stream(2), monitor)?;
-        let progress = train(&mut model, &mut tape, spots, training, seed.stream(1), monitor)?;
+        let losses = train(&mut model, &mut tape, spots, training, seed.stream(1), monitor)?;
         let (fitted, encoding) = model.finish(&mut tape)?;
-        Ok((fitted, progress.attach_to(encoding)))
+        Ok((fitted, Encoding { losses, ..encoding }))
     }
 
     fn class_count(&self, spots: usize) -> usize {

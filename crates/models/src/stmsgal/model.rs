@@ -157,10 +157,6 @@ impl Model for SelfExpressive<'_> {
         Ok(())
     }
 
-    fn embed(&self, tape: &mut Tape) -> Result<Array2<f32>> {
-        self.network.embed(tape)
-    }
-
     fn describe(&self) -> String {
         let settings = self.settings.clone().gate(Default::default());
         format!("{} {settings:?}", self.network.describe())

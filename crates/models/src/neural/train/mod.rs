@@ -6,16 +6,15 @@ mod schedule;
 mod settings;
 
 use histotope_core::{Monitor, Persist, Seed, State};
-use ndarray::Array2;
 
 pub use self::checkpoints::{CheckpointStore, Checkpoints};
-pub(crate) use self::progress::Progress;
+use self::progress::Progress;
 use self::schedule::Schedule;
 pub use self::settings::{Batches, Training};
 use super::batch::Batch;
 use super::kernels::par_dot;
 use super::tape::{Tape, Value};
-use crate::{Error, Result, Spots};
+use crate::{Error, LossHistory, Result, Spots};
 
 /// One term of a loss.
 pub(crate) struct Term {
@@ -39,9 +38,6 @@ pub(crate) trait Model: Send {
         Ok(())
     }
 
-    /// The embedding of every spot, with the present weights.
-    fn embed(&self, tape: &mut Tape) -> Result<Array2<f32>>;
-
     /// The settings, other than those of [`Training`], that a checkpoint must share with a run.
     fn describe(&self) -> String;
 
@@ -64,9 +60,11 @@ pub(crate) fn train<M: Model>(
     training: &Training,
     seed: Seed,
     monitor: &Monitor,
-) -> Result<Progress> {
-    let checkpoints = training.checkpoints.as_ref();
-    let identity = checkpoints.map(|_| identify(model, spots, training, seed)).unwrap_or_default();
+) -> Result<LossHistory> {
+    let (checkpoints, values) = (training.checkpoints.as_ref(), spots.expression().values());
+    let mean_square = par_dot(values, values) / (spots.spot_count() * spots.gene_count()) as f64;
+    let decay = training.weight_decay * if training.relative_decay { mean_square } else { 1.0 };
+    let identity = format!("{mean_square} {seed:?} {}", identify(model, spots, training));
     let mut progress = match checkpoints.map(|checkpoints| checkpoints.store.load()) {
         Some(saved) => resume(model, tape, &identity, saved?)?,
         None => Progress::default(),
@@ -76,7 +74,7 @@ pub(crate) fn train<M: Model>(
     while progress.done < training.steps {
         let following = progress.done + 1;
         let (stepped, next) = rayon::join(
-            || step(model, tape, &batch, training, &mut progress),
+            || step(model, tape, &batch, training, decay as f32, &mut progress),
             || schedule.batch(following),
         );
         batch = stepped.and(next)?;
@@ -93,7 +91,7 @@ pub(crate) fn train<M: Model>(
         }
         reported?;
     }
-    Ok(progress)
+    Ok(progress.losses)
 }
 
 fn step(
@@ -101,6 +99,7 @@ fn step(
     tape: &mut Tape,
     batch: &Batch,
     training: &Training,
+    decay: f32,
     progress: &mut Progress,
 ) -> Result<()> {
     let terms = model.loss(tape, batch, progress.done)?;
@@ -114,22 +113,18 @@ fn step(
     tape.backward(&terms.iter().map(|term| (term.value, term.factor)).collect::<Vec<_>>())?;
     let pace = training.pace(progress.done);
     model.update(tape, batch, pace)?;
-    let (rate, decay) = (pace * training.rate as f32, training.weight_decay as f32);
+    let rate = pace * training.rate as f32;
     progress.record("weight_decay", tape.update(rate, decay, training.gradient_clip as f32)?);
     tape.clear();
     progress.done += 1;
-    if training.takes_snapshot(progress.done) {
-        progress.snapshots.push(model.embed(tape)?);
-    }
     Ok(())
 }
 
-/// Sums up all that decides the course of a run.
-fn identify(model: &impl Model, spots: &Spots, training: &Training, seed: Seed) -> String {
+/// Sums up the settings and the shape of the data.
+fn identify(model: &impl Model, spots: &Spots, training: &Training) -> String {
     let training = Training { checkpoints: None, device: Default::default(), ..training.clone() };
-    let (expression, edges) = (spots.expression(), spots.graph().edge_count());
-    let squares = par_dot(expression.values(), expression.values());
-    format!("{:?} {squares} {edges} {seed:?} {training:?} {}", expression.dim(), model.describe())
+    let (dim, edges) = (spots.expression().dim(), spots.graph().edge_count());
+    format!("{dim:?} {edges} {training:?} {}", model.describe())
 }
 
 fn resume(

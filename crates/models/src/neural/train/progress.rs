@@ -1,24 +1,17 @@
 //! What a training run has produced so far.
 
 use histotope_core::{Persist, Result, State};
-use ndarray::Array2;
 
-use crate::{Encoding, LossHistory};
+use crate::LossHistory;
 
 #[derive(Debug, Default)]
-pub(crate) struct Progress {
+pub(super) struct Progress {
     /// Steps finished.
     pub(super) done: usize,
-    losses: LossHistory,
-    pub(super) snapshots: Vec<Array2<f32>>,
+    pub(super) losses: LossHistory,
 }
 
 impl Progress {
-    /// Adds the losses and snapshots to an encoding.
-    pub(crate) fn attach_to(self, encoding: Encoding) -> Encoding {
-        Encoding { losses: self.losses, views: self.snapshots, ..encoding }
-    }
-
     /// Adds to a term of the current step. It was 0 in the steps that lacked it.
     pub(super) fn record(&mut self, term: &str, loss: f32) {
         let history = self.losses.entry(term.to_owned()).or_default();
@@ -29,9 +22,7 @@ impl Progress {
 
 impl Persist for Progress {
     fn to_state(&self) -> State {
-        let state = State::new().with("done", self.done).with("snapshots", self.snapshots.len());
-        let state = (self.snapshots.iter().enumerate())
-            .fold(state, |state, (at, view)| state.with(&format!("snapshot.{at}"), view.clone()));
+        let state = State::new().with("done", self.done);
         (self.losses.iter())
             .fold(state, |state, (term, past)| state.with(&format!("loss.{term}"), past.clone()))
     }
@@ -42,9 +33,6 @@ impl Persist for Progress {
         Ok(Self {
             done: state.get("done")?,
             losses: losses.iter().map(history).collect::<Result<_>>()?,
-            snapshots: (0..state.get::<usize>("snapshots")?)
-                .map(|at| state.get(&format!("snapshot.{at}")))
-                .collect::<Result<_>>()?,
         })
     }
 }

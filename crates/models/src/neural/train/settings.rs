@@ -51,10 +51,11 @@ pub struct Training {
     pub cooldown: f64,
     /// This multiple of each weight is added to its gradient.
     pub weight_decay: f64,
+    /// Whether the decay is first multiplied by the mean square of the expression, so that it is
+    /// as strong at any depth and normalisation.
+    pub relative_decay: bool,
     /// A gradient with a larger norm is scaled down to this.
     pub gradient_clip: f64,
-    /// How many embeddings from the second half of training become [`views`](crate::Encoding::views).
-    pub snapshots: usize,
     /// Where the sums are done.
     pub device: Device,
     /// Where progress is saved, and taken up from.
@@ -67,11 +68,11 @@ impl Default for Training {
         Self {
             steps: 300,
             batches: Batches::Tiles { count: 8, size: 64 },
-            rate: 1e-3,
+            rate: 3e-3,
             cooldown: 0.3,
-            weight_decay: 1e-4,
+            weight_decay: 1e-3,
+            relative_decay: true,
             gradient_clip: 5.0,
-            snapshots: 4,
             device: Device::Cpu,
             checkpoints: None,
         }
@@ -85,8 +86,8 @@ impl Training {
         rate: f64,
         cooldown: f64,
         weight_decay: f64,
+        relative_decay: bool,
         gradient_clip: f64,
-        snapshots: usize,
         device: Device,
         checkpoints: Checkpoints,
     }
@@ -105,7 +106,6 @@ impl Training {
         check::fraction("cooldown", self.cooldown)?;
         check::non_negative("weight_decay", self.weight_decay)?;
         check::positive("gradient_clip", self.gradient_clip)?;
-        check::parameter("snapshots", self.snapshots, self.snapshots <= 64, "at most 64")?;
         self.device.check()
     }
 
@@ -120,11 +120,5 @@ impl Training {
     /// The fraction of [`rate`](#structfield.rate) that applies at `step`, counted from 0.
     pub(super) fn pace(&self, step: usize) -> f32 {
         ((self.steps - step) as f64 / (self.cooldown * self.steps as f64)).min(1.0) as f32
-    }
-
-    /// Whether a snapshot is due once `done` steps are finished.
-    pub(super) fn takes_snapshot(&self, done: usize) -> bool {
-        let gap = self.steps / (2 * self.snapshots.max(1));
-        gap > 0 && (1..=self.snapshots).any(|back| done == self.steps - back * gap)
     }
 }
