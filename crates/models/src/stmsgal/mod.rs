@@ -104,7 +104,9 @@ impl Stmsgal {
     /// If one is out of range, or the device cannot be used.
     pub fn check(&self) -> Result<()> {
         self.gate.check()?;
-        Spectral::new(self.subspaces.unwrap_or(SUBSPACES)).check()?;
+        let subspaces = self.subspaces.unwrap_or(SUBSPACES);
+        check::nonzero("subspaces", subspaces)?;
+        Spectral::new(subspaces).check()?;
         check::nonzero("support's spatial + expression", self.support.width(2))?;
         self.weights.check()?;
         self.classifier.iter().try_for_each(|&width| check_width("classifier", width))?;
