@@ -32,7 +32,7 @@ pub(crate) fn with_exactly(
     let least = ISLAND * nodes as f64 / clusters as f64;
     let is_large = |component: u32| sizes[component as usize] as f64 >= least;
     let mainland: Vec<_> = (0..nodes).filter(|&node| is_large(component[node])).collect();
-    if mainland.len() == nodes || mainland.len() < nodes / 2 {
+    if mainland.len() == nodes || mainland.len() < clusters.max(nodes / 2) {
         return divide_and_merge(clusters, graph, points, component, divide);
     }
 

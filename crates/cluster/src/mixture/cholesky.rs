@@ -19,11 +19,14 @@ impl Whitener {
         for row in 0..size {
             let (above, new) = inverse.split_at_mut(row * size);
             given.iter_mut().zip(covariance.row(row)).for_each(|(out, &value)| *out = value);
+            // A column that is independent of the earlier ones, as in a diagonal family, needs none of them.
+            let linked = if given[..row].iter().all(|&value| value == 0.0) { 0 } else { row };
+            let above = &above[..linked * size];
             for (column, earlier) in above.chunks_exact(size).enumerate() {
                 factor[column] = dot(&earlier[..=column], &given);
             }
             let least = (given[row] * 1e-13).max(1e-200);
-            let pivot = (given[row] - dot(&factor[..row], &factor)).max(least);
+            let pivot = (given[row] - dot(&factor[..linked], &factor)).max(least);
             log_determinant += pivot.ln();
             new[row] = pivot.sqrt().recip();
             for (column, earlier) in above.chunks_exact(size).enumerate() {

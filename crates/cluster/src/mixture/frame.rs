@@ -3,6 +3,9 @@
 //! Constant and collinear columns are left out. The rest are centred and whitened in double
 //! precision, after which single precision is enough, whatever their units and correlations.
 
+use std::ops::Range;
+
+use histotope_linalg::reduce_ranges;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::cholesky::{Whitener, multiply};
@@ -37,13 +40,11 @@ impl Spread {
 }
 
 fn scatter(points: ArrayView2<f32>, centre: &Array1<f64>) -> Array2<f64> {
-    if points.nrows() <= 512 {
-        let centred = points.mapv(f64::from) - centre;
-        return multiply(centred.t(), centred.view());
-    }
-    let (upper, lower) = points.split_at(Axis(0), points.nrows() / 2);
-    let (upper, lower) = rayon::join(|| scatter(upper, centre), || scatter(lower, centre));
-    upper + lower
+    let part = |rows: Range<usize>| {
+        let centred = points.slice_axis(Axis(0), rows.into()).mapv(f64::from) - centre;
+        multiply(centred.t(), centred.view())
+    };
+    reduce_ranges(points.nrows(), 512, part, |upper, lower| upper + lower)
 }
 
 /// Takes, again and again, the column that those already taken explain least.

@@ -127,9 +127,10 @@ impl Spectral {
     }
 }
 
-/// D^-½·A·D^-½, in which an isolated node has a loop, and the diagonal of D^-½.
+/// D^-½·A·D^-½, in which an isolated node has a loop of the mean strength, and the diagonal of D^-½.
 fn normalised(graph: &Graph) -> Result<(SparseMatrix, Array1<f64>)> {
-    let scale = |row: Row| if row.is_empty() { 1.0 } else { row.sum().sqrt().recip() };
+    let mean = graph.adjacency().rows().map(Row::sum).sum::<f64>() / graph.node_count() as f64;
+    let scale = |row: Row| if row.is_empty() { mean } else { row.sum() }.sqrt().recip();
     let scales: Array1<f64> = graph.adjacency().rows().map(scale).collect();
     let rows = graph.adjacency().rows().enumerate().map(|(node, row)| {
         let (own, scales) = (scales[node], &scales);

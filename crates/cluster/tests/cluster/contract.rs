@@ -2,6 +2,7 @@
 
 use histotope_cluster::{
     Assignment, Clusterer, Covariance, Error, GaussianMixture, KMeans, Leiden, Louvain, Spectral,
+    Start,
 };
 use histotope_core::Seed;
 use ndarray::{Array2, s};
@@ -20,8 +21,13 @@ fn clusterers() -> Vec<Box<dyn Clusterer>> {
 }
 
 fn with_every_family() -> Vec<Box<dyn Clusterer>> {
-    let mixture = |family| Box::new(GaussianMixture::default().covariance(family).starts(3)) as _;
-    clusterers().into_iter().chain(Covariance::ALL.map(mixture)).collect()
+    let starts = [Start::KMeans, Start::Merged, Start::Agglomeration];
+    let mixture = |family| {
+        starts.map(|start| {
+            Box::new(GaussianMixture::default().covariance(family).start(start).starts(2)) as _
+        })
+    };
+    clusterers().into_iter().chain(Covariance::ALL.into_iter().flat_map(mixture)).collect()
 }
 
 #[test]

@@ -89,10 +89,11 @@ fn the_thread_count_changes_no_bit() {
 }
 
 #[test]
-fn agglomeration_starts_em_with_and_without_a_sample() {
-    for count in [300, 2300] {
+fn one_start_by_merging_finds_the_groups() {
+    use Start::{Agglomeration, Merged};
+    for (count, start) in [(300, Agglomeration), (2300, Agglomeration), (300, Merged)] {
         let (points, truth) = blobs((count, 10), 4, 3.0, 6);
-        let settings = GaussianMixture::new(4).start(Start::Agglomeration).starts(1);
+        let settings = GaussianMixture::new(4).start(start).starts(1);
         assert!(same_partition(settings.fit(points.view()).unwrap().labels(), &truth));
     }
 }
