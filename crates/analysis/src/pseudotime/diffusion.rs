@@ -1,13 +1,17 @@
 //! The space in which diffusion pseudotime is a straight distance.
 
-use histotope_core::{Graph, SparseMatrix};
-use histotope_linalg::{Eigen, TopEigen, sparse_product};
-use ndarray::{Array1, Array2, ArrayView2, Axis, azip};
+use histotope_core::{Graph, Seed, SparseMatrix};
+use histotope_linalg::{Eigen, TopEigen, inner_product, product, sparse_product, symmetric_eigen};
+use ndarray::{Array1, Array2, ArrayView2, azip, s};
+use rand::RngExt;
 
 use crate::{Error, Result};
 
 /// Single-precision weights cannot tell an eigenvalue from 1 more finely than this.
 const LEAST_GAP: f64 = 1e-7;
+/// The residual allowed to an eigenvector of eigenvalue 0.
+const TOLERANCE: f32 = 1e-2;
+const MOST_ROUNDS: usize = 1000;
 
 /// The top eigenvectors of a connected graph's transitions, each weighted by λ / (1 − λ).
 /// The stationary one, whose weight would be infinite, keeps a weight of 1.
@@ -15,7 +19,8 @@ pub(super) fn diffusion_coordinates(graph: &Graph, components: usize) -> Result<
     if graph.node_count() < 2 {
         return Ok(Array2::zeros((graph.node_count(), 1)));
     }
-    let Eigen { values, vectors } = top_eigenpairs(&transitions(graph), components)?;
+    let Eigen { values, vectors } =
+        top_eigenpairs(&transitions(graph), components).ok_or(Error::NotConverged)?;
     let mut weights = values.mapv(|value| value / (1.0 - value).max(LEAST_GAP));
     weights[0] = 1.0;
     Ok(vectors * weights)
@@ -35,23 +40,53 @@ fn transitions(graph: &Graph) -> SparseMatrix {
     matrix
 }
 
-/// The wanted eigenvalues crowd just below 1. A Chebyshev polynomial of the matrix spreads them
-/// out, for sparse products alone, and so saves most of the solver's dense work.
-fn top_eigenpairs(matrix: &SparseMatrix, count: usize) -> Result<Eigen> {
-    let (size, search) = (matrix.nrows(), TopEigen::new(count).block(8));
+/// Subspace iteration with a Chebyshev filter (Zhou et al. 2006). The spectrum is known to lie
+/// within ±1, so sparse products can do nearly all the work that Lanczos does on a dense basis.
+fn top_eigenpairs(matrix: &SparseMatrix, count: usize) -> Option<Eigen> {
+    let (size, width) = (matrix.nrows(), (count + count / 2).next_multiple_of(16));
     let plain = |block: ArrayView2<f32>| sparse_product(matrix, block);
-    let rough = search.max_products(1).solve(size, plain).ok_or(Error::NotConverged)?;
-    if rough.converged {
-        return Ok(rough.eigen);
+    if size <= 4 * width {
+        return Some(TopEigen::new(count).solve(size, plain)?.eigen);
     }
-    // No estimate lies above its eigenvalue, so the wanted ones are all above the last estimate.
-    let filter = Chebyshev::damping_below(rough.eigen.values[count - 1]);
-    let found = search.tolerance(1e-4).solve(size, |block| filter.apply(matrix, block));
-    let vectors = found.filter(|found| found.converged).ok_or(Error::NotConverged)?.eigen.vectors;
-    let images = plain(vectors.mapv(|x| x as f32).view()).mapv(f64::from);
-    let values: Array1<f64> =
-        (images * &vectors).sum_axis(Axis(0)) / (&vectors * &vectors).sum_axis(Axis(0));
-    Ok(Eigen { values, vectors })
+    let mut rng = Seed(0).rng();
+    let mut block = Array2::from_shape_simple_fn((size, width), || rng.random_range(-1.0..1.0));
+    let mut bound = 0.3;
+    for _ in 0..MOST_ROUNDS {
+        let filtered = Chebyshev::damping_below(bound).apply(matrix, block);
+        let images = plain(filtered.view());
+        let (values, rotation) = ritz_pairs(&filtered, &images)?;
+        block = product(filtered.view(), rotation.view());
+        let mut residuals = product(images.view(), rotation.view());
+        azip!((residual in &mut residuals, &x in &block, &value in values.broadcast(block.dim())?) {
+            *residual -= value * x;
+        });
+        // A component weighs 1 / (1 − λ), so the heavier ones are held to more.
+        let squares = inner_product(residuals.view(), residuals.view());
+        let allowed = |at: usize| (TOLERANCE * (1.0 - values[at]).powi(2)).max(1e-5);
+        if (0..count).all(|at| squares[[at, at]].sqrt() <= allowed(at)) {
+            let widen = |block: &Array2<f32>| block.slice(s![.., ..count]).mapv(f64::from);
+            let (vectors, images) = (widen(&block), widen(&plain(block.view())));
+            let overlaps =
+                |other: &Array2<f64>| inner_product(vectors.view(), other.view()).into_diag();
+            return Some(Eigen { values: overlaps(&images) / overlaps(&vectors), vectors });
+        }
+        // No estimate lies above its eigenvalue, so the wanted ones are all above the last estimate.
+        bound = f64::from(values[width - 1]).clamp(-0.9, 1.0);
+    }
+    None
+}
+
+/// The best estimates of eigenvalues within the span of `block`, largest first, and the mixtures
+/// of its columns that are their unit vectors. `images` is the matrix times `block`.
+fn ritz_pairs(block: &Array2<f32>, images: &Array2<f32>) -> Option<(Array1<f32>, Array2<f32>)> {
+    let overlaps = |other: &Array2<f32>| inner_product(block.view(), other.view()).mapv(f64::from);
+    let Eigen { values, vectors } = symmetric_eigen(overlaps(block).view())?;
+    let whitening = vectors / values.mapv(|value| value.max(1e-8 * values[0]).sqrt());
+    let projected =
+        product(whitening.t(), product(overlaps(images).view(), whitening.view()).view());
+    let Eigen { values, vectors } = symmetric_eigen(projected.view())?;
+    let rotation = product(whitening.view(), vectors.view());
+    Some((values.mapv(|x| x as f32), rotation.mapv(|x| x as f32)))
 }
 
 /// A polynomial that stays within ±1 from −1 up to a bound, and rises steeply above it.
@@ -66,12 +101,12 @@ impl Chebyshev {
         /// Its value at 1, about; more would cost the smaller wanted pairs their precision.
         const GAIN: f64 = 300.0;
         let (centre, half_width) = ((bound - 1.0) / 2.0, (bound + 1.0) / 2.0);
-        let degree = GAIN.acosh() / ((1.0 - centre) / half_width).max(1.01).acosh();
+        let degree = GAIN.acosh() / ((1.0 - centre) / half_width).max(1.000_1).acosh();
         Self { centre: centre as f32, half_width: half_width as f32, degree: degree as usize + 1 }
     }
 
-    fn apply(&self, matrix: &SparseMatrix, block: ArrayView2<f32>) -> Array2<f32> {
-        let (mut before, mut current) = (Array2::zeros(block.dim()), block.to_owned());
+    fn apply(&self, matrix: &SparseMatrix, block: Array2<f32>) -> Array2<f32> {
+        let (mut before, mut current) = (Array2::zeros(block.dim()), block);
         for degree in 0..self.degree {
             let scale = if degree == 0 { 1.0 } else { 2.0 } / self.half_width;
             let mut next = sparse_product(matrix, current.view());
