@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use histotope_cluster::Stability;
 use histotope_core::ndarray::Axis;
-use histotope_core::{Column, Tissue, check};
+use histotope_core::{Column, Labels, Tissue, check};
 use histotope_io::{Additions, Element, Stored, update_h5ad};
 use histotope_models::Encoding;
 use serde::de::DeserializeOwned;
@@ -77,6 +77,10 @@ impl<'a> StoredResult<'a> {
         let scores: Option<std::collections::BTreeMap<_, _>> = field(&self.record, "scores");
         output.scores = scores.into_iter().flatten().collect();
         let mut spots = output.spot_table()?;
+        // A lone section is named after its file, which is now the result's.
+        if let Some(name) = field::<String>(&self.record, "section") {
+            spots.insert("section", Column::Category(Labels::uniform(spots.row_count(), name)))?;
+        }
         if let Ok(subspaces) = self.tissue.spot_table().column("subspace") {
             spots.insert("subspace", subspaces.clone())?;
         }

@@ -67,6 +67,9 @@ impl Output<'_> {
         record["missing_genes"] = json!(found.missing_genes);
         record["scores"] = self.scores.iter().cloned().collect::<Value>();
         record["title"] = json!(self.title);
+        if let [only] = self.tissue.sections().names() {
+            record["section"] = json!(only);
+        }
         if let Some(stability) = &found.stability {
             let (domains, scores): (Vec<_>, Vec<_>) = stability.curve().iter().copied().unzip();
             record["stability"] = json!({ "domains": domains, "scores": scores, "runners_up": stability.runners_up() });
