@@ -1,4 +1,4 @@
-"""Times scanpy and scikit-learn on the arrays that `examples/analysis.rs` wrote, and compares results."""
+"""Times scanpy and scikit-learn on what `examples/analysis.rs` wrote, and compares results."""
 
 import json
 import sys
