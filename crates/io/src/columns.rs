@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use histotope_core::{Column, Labels};
+use histotope_core::{Column, Labels, Table};
 
 use crate::Result;
 
@@ -55,6 +55,16 @@ pub(crate) fn gather(column: &Column, rows: &[Option<usize>]) -> Result<Column> 
 
 fn gather_labels(labels: &Labels, rows: &[Option<usize>]) -> Result<Labels> {
     Ok(Labels::new(rows.iter().map(|&row| labels.get(row?)), labels.names().to_vec())?)
+}
+
+/// Adds the columns of `other` whose names `table` lacks.
+pub(crate) fn add_absent(table: &mut Table, other: &Table) -> Result<()> {
+    for (name, column) in other.iter() {
+        if table.column(name).is_err() {
+            table.insert(name, column.clone())?;
+        }
+    }
+    Ok(())
 }
 
 /// The first of `name`, `name_2`, `name_3` and so on that is not `taken`.

@@ -1,9 +1,15 @@
 //! Which features are not genes.
 
-use histotope_core::Table;
+use histotope_core::{Column, Table};
 
 /// 10x's name for the features that are genes.
 const GENE_TYPE: &str = "Gene Expression";
+
+/// The column in which a result of several inputs marks the genes that all of them measured.
+pub(crate) const SHARED: &str = "in_all_inputs";
+
+/// The sums that a spreadsheet adds below its rows.
+const TOTALS: [&str; 3] = ["total", "sum", "grand total"];
 
 /// Words in 10x's names for the other types.
 const OTHER_TYPES: [&str; 6] =
@@ -33,8 +39,15 @@ pub(crate) fn genes(features: &[String], table: &Table) -> Vec<usize> {
         if by_tenx { name != GENE_TYPE } else { OTHER_TYPES.iter().any(|word| name.contains(word)) }
     };
     let other: Vec<_> = types.names().iter().map(is_other).collect();
+    let is_shared = |feature: usize, shared: &Column| match shared {
+        Column::Boolean(shared) => shared[feature],
+        _ => true,
+    };
+    let shared = table.column(SHARED).ok();
     let is_gene = |&feature: &usize| {
-        !types.get(feature).is_some_and(|kind| other[kind]) && !is_control(&features[feature])
+        !types.get(feature).is_some_and(|kind| other[kind])
+            && !is_control(&features[feature])
+            && shared.is_none_or(|shared| is_shared(feature, shared))
     };
     (0..features.len()).filter(is_gene).collect()
 }
@@ -48,6 +61,7 @@ fn is_control(name: &str) -> bool {
         rest.trim_start_matches(['-', '_', '.', ' '])
             .starts_with(|digit: char| digit.is_ascii_digit())
     };
-    PREFIXES.iter().any(|prefix| after(prefix).is_some())
+    TOTALS.iter().any(|total| name.eq_ignore_ascii_case(total))
+        || PREFIXES.iter().any(|prefix| after(prefix).is_some())
         || NUMBERED.iter().any(|prefix| after(prefix).is_some_and(is_number))
 }

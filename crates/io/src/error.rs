@@ -102,8 +102,15 @@ impl Error {
 pub(crate) fn in_file<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
     work().map_err(|fault| match fault {
         Error::File { .. } => fault,
+        _ if path.as_os_str().is_empty() => fault,
         _ => Error::File { path: path.to_owned(), fault: Box::new(fault) },
     })
+}
+
+/// Runs `work`, in which a library may panic on damaged input, and turns that into an error.
+pub(crate) fn guarded<T>(what: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::damaged(what, "its decoder gave up")))
 }
 
 /// The first names in quotes, and how many more there are.

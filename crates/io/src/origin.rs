@@ -49,12 +49,16 @@ pub(crate) struct Input {
 #[derive(Clone)]
 pub(crate) enum Source {
     H5ad(Arc<Pinned>),
+    #[cfg(feature = "zarr")]
+    Zarr(Arc<crate::zarr::Files>),
 }
 
 impl Source {
     pub(crate) fn pinned(&self) -> Option<&Pinned> {
         match self {
             Self::H5ad(pinned) => Some(pinned),
+            #[cfg(feature = "zarr")]
+            Self::Zarr(_) => None,
         }
     }
 
@@ -65,6 +69,8 @@ impl Source {
                 let (root, _copy) = in_file(&pinned.path, || pinned.open())?;
                 work(&root)
             }
+            #[cfg(feature = "zarr")]
+            Self::Zarr(files) => work(&files.reopen()?),
         }
     }
 }

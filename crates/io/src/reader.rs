@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use arrow_array::RecordBatch;
 use histotope_core::{Tissue, ValueKind, check};
 
-use crate::{Format, Result, assemble, detect};
+use crate::table::Stream;
+use crate::table::counts::Elsewhere;
+use crate::{Format, Result, assemble, detect, table};
 
 /// Reads a file or folder of any [`Format`] with the default settings.
 ///
@@ -120,8 +123,69 @@ impl Reader {
     pub fn read_all(&self, paths: &[impl AsRef<Path>]) -> Result<Tissue> {
         self.check()?;
         check::nonzero("inputs", paths.len())?;
+        // Barcodes repeat between samples, so one table would seem to fit them all.
+        let is_one = self.positions.is_none() || paths.len() == 1;
+        check::parameter("positions", "one table", is_one, "none when there are several inputs")?;
         let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
-        let samples = paths.iter().map(|path| detect::read(path, self)).collect::<Result<_>>()?;
+        let samples = paths.iter().map(|path| detect::read(path, self));
+        let samples = samples.collect::<Result<Vec<_>>>()?;
+        self.check_used(&samples.iter().map(|(format, _)| *format).collect::<Vec<_>>())?;
         assemble::tissue(&paths, samples, self)
+    }
+
+    /// Reads Arrow record batches as it would a table of counts and a table of positions.
+    ///
+    /// `positions` is empty if the counts have coordinate columns of their own.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use histotope_io::arrow_array::{ArrayRef, Float32Array, RecordBatch, StringArray};
+    ///
+    /// let numbers = |values: [f32; 2]| Arc::new(Float32Array::from_iter_values(values)) as ArrayRef;
+    /// let batch = RecordBatch::try_from_iter([
+    ///     ("barcode", Arc::new(StringArray::from(vec!["AAC", "GGT"])) as ArrayRef),
+    ///     ("x", numbers([0.0, 1.0])),
+    ///     ("y", numbers([0.0, 0.0])),
+    ///     ("MBP", numbers([3.0, 0.0])),
+    /// ])?;
+    /// let tissue = histotope_io::Reader::new().read_batches(&[batch], &[])?;
+    /// assert_eq!(tissue.gene_names(), ["MBP"]);
+    /// # Ok::<(), histotope_io::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`read`](Self::read).
+    pub fn read_batches(
+        &self,
+        counts: &[RecordBatch],
+        positions: &[RecordBatch],
+    ) -> Result<Tissue> {
+        self.check_used(&[Format::Tables])?;
+        let elsewhere = match (positions, &self.positions) {
+            ([], None) => Elsewhere::Absent("give batches of positions"),
+            ([], Some(path)) => Elsewhere::File(path),
+            _ => Elsewhere::Memory(Stream::from_batches(positions)?),
+        };
+        let mut sample = table::counts::read(Stream::from_batches(counts)?, elsewhere, self)?;
+        sample.values = "record batches".to_owned();
+        assemble::tissue(&[Path::new("")], vec![(Format::Tables, sample)], self)
+    }
+
+    /// Refuses a setting that means nothing to any of these formats, since the user expects an effect.
+    fn check_used(&self, formats: &[Format]) -> Result<()> {
+        use Format::{H5ad, Spatialdata, StereoSeq, Visium, VisiumHd, Zarr};
+        let unused = |name, is_set: bool, users: &[Format]| {
+            let is_used = !is_set || formats.iter().any(|format| users.contains(format));
+            check::parameter(
+                name,
+                "set",
+                is_used,
+                format_args!("none for the format {}", formats[0]),
+            )
+        };
+        unused("layer", self.layer.is_some(), &[H5ad, Zarr, Spatialdata, Visium])?;
+        unused("bin_size", self.bin_size.is_some(), &[VisiumHd, StereoSeq])?;
+        Ok(unused("table", self.table.is_some(), &[Spatialdata])?)
     }
 }

@@ -1,4 +1,4 @@
-//! Sparse rows that grow as a file is read.
+//! Sparse matrices that grow as a file is read.
 
 use histotope_core::SparseMatrix;
 
@@ -22,6 +22,11 @@ impl SparseRows {
         }
     }
 
+    /// The number of finished rows.
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
     pub(crate) fn end_row(&mut self) {
         self.ends.push(self.values.len());
     }
@@ -42,14 +47,9 @@ impl SparseRows {
     }
 
     pub(crate) fn append(&mut self, other: &Self) -> Result<()> {
-        let (start, added) = (self.values.len(), other.values.len());
-        self.columns.try_reserve(added).and(self.values.try_reserve(added)).map_err(|_| {
-            Error::Memory { what: "the matrix".into(), bytes: 8 * (start + added) as u64 }
-        })?;
-        self.ends.extend(other.ends.iter().map(|end| start + end));
-        self.columns.extend_from_slice(&other.columns);
-        self.values.extend_from_slice(&other.values);
-        Ok(())
+        self.ends.extend(other.ends.iter().map(|end| self.values.len() + end));
+        extend(&mut self.columns, &other.columns)?;
+        extend(&mut self.values, &other.values)
     }
 
     pub(crate) fn finish(self, width: usize) -> Result<SparseMatrix> {
@@ -60,4 +60,62 @@ impl SparseRows {
         values.shrink_to_fit();
         Ok(SparseMatrix::from_csr(shape, ends, columns, values)?)
     }
+}
+
+/// Entries in any order. Those in one place are summed.
+#[derive(Default)]
+pub(crate) struct Triplets {
+    rows: Vec<u32>,
+    columns: Vec<u32>,
+    values: Vec<f32>,
+}
+
+impl Triplets {
+    pub(crate) fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, row: u32, column: u32, value: f32) {
+        self.rows.push(row);
+        self.columns.push(column);
+        self.values.push(value);
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, entry: usize, value: f32) {
+        self.values[entry] += value;
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) -> Result<()> {
+        extend(&mut self.rows, &other.rows)?;
+        extend(&mut self.columns, &other.columns)?;
+        extend(&mut self.values, &other.values)
+    }
+
+    /// Makes the row `order[i]` the row `i`.
+    pub(crate) fn reorder_rows(&mut self, order: &[usize]) {
+        let mut new_row = vec![0; order.len()];
+        (0..).zip(order).for_each(|(new, &old)| new_row[old] = new);
+        self.rows.iter_mut().for_each(|row| *row = new_row[*row as usize]);
+    }
+
+    pub(crate) fn finish(self, shape: (usize, usize)) -> Result<SparseMatrix> {
+        let Self { rows, columns, values } = self;
+        if rows.is_sorted() {
+            let offsets = (0..=shape.0).map(|row| rows.partition_point(|&it| (it as usize) < row));
+            return Ok(SparseMatrix::from_csr(shape, offsets.collect(), columns, values)?);
+        }
+        let entries = rows.iter().zip(&columns).zip(&values);
+        let entries =
+            entries.map(|((&row, &column), &value)| (row as usize, column as usize, value));
+        Ok(SparseMatrix::from_triplets(shape, entries)?)
+    }
+}
+
+fn extend<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Result<()> {
+    let bytes = (size_of_val(&**all) + size_of_val(more)) as u64;
+    all.try_reserve(more.len()).map_err(|_| Error::Memory { what: "the matrix".into(), bytes })?;
+    all.extend_from_slice(more);
+    Ok(())
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use histotope_core::{SparseMatrix, Table};
 use ndarray::Array2;
 
+use crate::Result;
 use crate::origin::Source;
 use crate::picture::Slide;
 
@@ -14,6 +15,18 @@ pub(crate) struct Counts {
     pub(crate) spots: Vec<String>,
     pub(crate) features: Vec<String>,
     pub(crate) feature_table: Table,
+}
+
+impl Counts {
+    /// The given spots, which are in rising order.
+    pub(crate) fn select(self, kept: &[usize]) -> Result<Self> {
+        if kept.len() == self.spots.len() {
+            return Ok(self);
+        }
+        let Self { matrix, mut spots, .. } = self;
+        let spots = kept.iter().map(|&spot| std::mem::take(&mut spots[spot])).collect();
+        Ok(Self { matrix: matrix.select_rows(kept)?, spots, ..self })
+    }
 }
 
 /// One input, before its controls are set apart and its sections are told.

@@ -7,7 +7,7 @@ use ndarray::{Array2, Ix2};
 
 use crate::anndata::{self, frame};
 use crate::element::decode;
-use crate::error::in_file;
+use crate::error::{guarded, in_file};
 use crate::store::{self, Node};
 use crate::{Element, Error, Result};
 
@@ -33,7 +33,7 @@ impl Stored {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || {
-            let root = store::open_hdf5(path)?;
+            let root = guarded("the file", || store::open_hdf5(path))?;
             anndata::obs(&root)?;
             Ok(Self { path: path.to_owned(), root })
         })
@@ -93,7 +93,7 @@ impl Stored {
                 let unknown = || Error::Unknown { what: "element", name: path.into(), available };
                 group.get(name)?.ok_or_else(unknown)
             })?;
-            read(&node)
+            guarded("the element", || read(&node))
         })
     }
 }

@@ -12,7 +12,8 @@ pub(crate) use self::coordinates::SPATIAL;
 use crate::origin::Source;
 use crate::sample::{Counts, Sample};
 use crate::store::Node;
-use crate::{Error, Reader, Result};
+use crate::table::positions::Positions;
+use crate::{Error, Reader, Result, columns};
 
 /// The attribute of a result's root that names the column of sections.
 pub(crate) const SAMPLE_KEY: &str = "histotope-sample-key";
@@ -38,13 +39,23 @@ pub(crate) fn obs(root: &Node) -> Result<Node> {
 pub(crate) fn read(root: &Node, source: Source, reader: &Reader) -> Result<Sample> {
     let obs = obs(root)?;
     let counts::Chosen { matrix, var, place, note } = counts::choose(root, &obs, reader)?;
-    let (spots, spot_table) = frame::read(&obs)?;
+    let (spots, mut spot_table) = frame::read(&obs)?;
     let (features, feature_table) = frame::read(&var)?;
-    let (positions, coordinates) = coordinates::find(root, &spot_table, reader)?;
+    let (positions, coordinates) = match &reader.positions {
+        Some(path) => {
+            let table = Positions::open(path, &spots)?;
+            let join = table.join(&spots, "")?;
+            let located = table.locate(&join, &spots, reader)?;
+            columns::add_absent(&mut spot_table, &located.table)?;
+            (located.positions, located.description)
+        }
+        None => coordinates::find(root, &spot_table, reader)?,
+    };
     let counts = Counts { matrix, spots, features, feature_table };
     let mut sample = Sample::new(counts, positions, spot_table, coordinates);
     sample.values = place;
     sample.notes.extend(note);
+    sample.files.extend(reader.positions.clone());
     sample.in_tissue = sample.spot_table.column("in_tissue").ok().and_then(flags);
     if sample.coordinates == SPATIAL {
         sample.slides = slides::find(root, &source)?;

@@ -25,7 +25,7 @@ pub(super) struct Features {
 impl Features {
     pub(super) fn of(samples: &[Sample]) -> Result<Self> {
         let counts: Vec<_> = samples.iter().map(|sample| &sample.counts).collect();
-        let (names, of_input, table) = match counts[..] {
+        let (names, of_input, mut table) = match counts[..] {
             [Counts { features, feature_table, .. }] => {
                 (features.clone(), vec![(0..features.len()).collect()], feature_table.clone())
             }
@@ -35,6 +35,11 @@ impl Features {
         for (counts, places) in counts.iter().zip(&of_input) {
             let genes = controls::genes(&counts.features, &counts.feature_table);
             genes.into_iter().for_each(|gene| votes[places[gene]] += 1);
+        }
+        // A gene that an input lacks is written as zeros, which must not be read back as measured.
+        if samples.len() > 1 {
+            let shared = votes.iter().map(|&votes| votes == samples.len()).collect();
+            table.insert(controls::SHARED, Column::Boolean(shared))?;
         }
         let with = |count: usize| (0..names.len()).filter(|&at| votes[at] == count).collect();
         Ok(Self { genes: with(samples.len()), controls: with(0), names, table, of_input })

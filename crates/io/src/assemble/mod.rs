@@ -2,20 +2,20 @@
 
 mod features;
 mod names;
+mod sections;
 mod stack;
 
 use std::path::Path;
 
-use histotope_core::{Column, Labels, Table, Tissue, ValueKind};
+use histotope_core::{Column, Tissue, ValueKind};
 use ndarray::Axis;
 
 use self::features::Features;
 use crate::columns::free_name;
-use crate::error::{in_file, listed};
+use crate::error::in_file;
 use crate::origin::{Input, Origin};
-use crate::picture::Slide;
 use crate::sample::Sample;
-use crate::{Error, Format, Reader, Result};
+use crate::{Error, Format, Reader, Result, side_table};
 
 /// The column in which a result names the section of each spot.
 pub(crate) const SECTION: &str = "section";
@@ -42,7 +42,7 @@ pub(crate) fn tissue(
             coordinates: sample.coordinates.clone(),
             spots: sample.counts.spots.len(),
             features: features.of_input[at].clone(),
-            files: files.chain([paths[at]]).map(std::path::absolute).collect::<Result<_, _>>()?,
+            files: files.flat_map(std::path::absolute::<&Path>).collect(),
             source: sample.source.take(),
         });
     }
@@ -82,7 +82,8 @@ fn join(
     notes.extend(features.notes()?);
     let barcodes = samples.iter_mut().map(|sample| std::mem::take(&mut sample.counts.spots));
     let spots = names::of_spots(barcodes.collect(), &inputs, &mut notes);
-    let (sections, slides) = sections(&samples, &inputs, reader, &mut notes)?;
+    annotate(&mut samples, &spots, &inputs, reader, &mut notes)?;
+    let (sections, slides) = sections::find(&samples, &inputs, reader, &mut notes)?;
     let mut sample_key = reader.sample_key.clone().or(samples[0].sample_key.clone());
 
     let views: Vec<_> = samples.iter().map(|sample| sample.positions.view()).collect();
@@ -127,58 +128,41 @@ fn join(
     Ok(notes.into_iter().fold(tissue, Tissue::with_note).with_origin(origin))
 }
 
+/// Joins the side tables. Their columns take the place of any of the same name.
+fn annotate(
+    samples: &mut [Sample],
+    spots: &[String],
+    inputs: &[Input],
+    reader: &Reader,
+    notes: &mut Vec<String>,
+) -> Result<()> {
+    let names: Vec<_> = inputs.iter().map(|input| input.name.clone()).collect();
+    for path in &reader.side_tables {
+        let (table, note) = side_table::read(path, spots, &names)?;
+        notes.extend(note);
+        let mut rows = 0..spots.len();
+        for (sample, input) in samples.iter_mut().zip(inputs) {
+            let own = table.select(&rows.by_ref().take(input.spots).collect::<Vec<_>>())?;
+            for (name, column) in own.iter() {
+                // A single stored input keeps its own column when it is written.
+                if let Ok(earlier) = sample.spot_table.column(name).cloned()
+                    && (inputs.len() > 1 || input.source.is_none())
+                {
+                    let taken = |name: &str| sample.spot_table.column(name).is_ok();
+                    sample
+                        .spot_table
+                        .insert(free_name(&format!("{name}_input"), taken), earlier)?;
+                }
+                sample.spot_table.insert(name, column.clone())?;
+            }
+        }
+    }
+    Ok(())
+}
+
 fn assumption(kind: ValueKind) -> Option<String> {
     let treatment = if kind.is_linear() { "on a linear scale" } else { "not to be logged again" };
     (kind != ValueKind::Counts).then(|| {
         format!("the values are taken as {kind}, {treatment}; the `values` setting overrides this")
     })
-}
-
-/// The section of each spot, and the slide of each section that has one.
-fn sections(
-    samples: &[Sample],
-    inputs: &[Input],
-    reader: &Reader,
-    notes: &mut Vec<String>,
-) -> Result<(Labels, Vec<(String, Slide)>)> {
-    let mut parts = Vec::new();
-    for (sample, input) in samples.iter().zip(inputs) {
-        let key = reader.sample_key.as_ref().or(sample.sample_key.as_ref());
-        parts.push(match key {
-            Some(key) => in_file(&input.path, || by_key(&sample.spot_table, key, reader, notes))?,
-            None => Labels::uniform(input.spots, &input.name),
-        });
-    }
-    let mut names = names::of_sections(&parts, inputs).into_iter();
-    let (mut groups, mut all_names, mut slides) = (Vec::new(), Vec::new(), Vec::new());
-    for (part, sample) in parts.iter().zip(samples) {
-        let first = all_names.len();
-        groups.extend(part.iter().map(|group| Some(first + group?)));
-        for (own, name) in part.names().iter().zip(&mut names) {
-            let slide = slide_of(own, part.group_count(), &sample.slides);
-            slides.extend(slide.map(|slide| (name.clone(), slide.clone())));
-            all_names.push(name);
-        }
-    }
-    Ok((Labels::new(groups, all_names)?, slides))
-}
-
-fn by_key(table: &Table, key: &str, reader: &Reader, notes: &mut Vec<String>) -> Result<Labels> {
-    let labels = table.column(key)?.to_labels();
-    if reader.sample_key.is_none() && labels.group_count() > 1 {
-        notes.push(format!("the column {key:?} gives the sections {}", listed(labels.names())));
-    }
-    Ok(labels)
-}
-
-/// The sharpest slide that shows `section`, one of `count` in its input.
-fn slide_of<'a>(section: &str, count: usize, slides: &'a [Slide]) -> Option<&'a Slide> {
-    let libraries = slides.iter().filter(|slide| slide.library.is_some()).count();
-    let shows = |slide: &&Slide| match &slide.library {
-        Some(library) => library == section || (count == 1 && libraries == 1),
-        None => count == 1,
-    };
-    let sharpness = |slide: &Slide| slide.sharpest().map_or(0.0, |image| image.pixels_per_unit);
-    let filled = slides.iter().filter(|slide| slide.images.len() + slide.scale_factors.len() > 0);
-    filled.filter(shows).max_by(|a, b| sharpness(a).total_cmp(&sharpness(b)))
 }

@@ -28,6 +28,9 @@ const ENDINGS: [&str; 11] =
 
 /// For each path, its last telling part, with as many folders before it as make all distinct.
 pub(super) fn of_inputs(paths: &[&Path]) -> Result<Vec<String>> {
+    if paths == [Path::new("")] {
+        return Ok(vec![super::SECTION.to_owned()]);
+    }
     let mut real = Vec::new();
     for path in paths {
         let resolved = in_file(path, || Ok(path.canonicalize()?))?;

@@ -2,6 +2,7 @@
 
 mod deferred;
 mod slide;
+mod tiff;
 
 use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::path::Path;
@@ -13,10 +14,12 @@ use ndarray::Array3;
 
 pub(crate) use self::deferred::Deferred;
 pub(crate) use self::slide::Slide;
-use crate::error::in_file;
+use crate::error::{guarded, in_file};
 use crate::{Error, Result, bytes, limits};
 
-/// Opens a PNG or JPEG file. Only its header is read until pixels are asked for.
+/// Opens a PNG, JPEG, TIFF or BigTIFF file. Only its header is read until pixels are asked for.
+///
+/// A TIFF is then read tile by tile or strip by strip, so it may be larger than memory. The others are decoded whole.
 ///
 /// ```no_run
 /// use histotope_core::Histology;
@@ -33,6 +36,9 @@ use crate::{Error, Result, bytes, limits};
 pub fn open_image(path: impl AsRef<Path>) -> Result<Arc<dyn ImageSource>> {
     let path = std::path::absolute(path)?;
     in_file(&path.clone(), || {
+        if tiff::is_tiff(&path)? {
+            return Ok(Arc::new(guarded("the TIFF", || tiff::Tiff::open(&path))?) as _);
+        }
         let (width, height) = decoder(&path)?.into_dimensions()?;
         let pixels = u64::from(width) * u64::from(height);
         limits::check("the number of pixels", pixels, limits::PIXELS)?;

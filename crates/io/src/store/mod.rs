@@ -5,7 +5,11 @@ mod chunks;
 mod hdf5;
 mod heap;
 mod number;
+#[cfg(feature = "zarr")]
+mod numpy;
 mod records;
+#[cfg(feature = "zarr")]
+mod zarr;
 
 use std::fmt;
 use std::rc::Rc;
@@ -14,6 +18,8 @@ use serde_json::{Map, Value};
 
 pub(crate) use self::array::{Array, Dtype, RawArray};
 pub(crate) use self::hdf5::open as open_hdf5;
+#[cfg(feature = "zarr")]
+pub(crate) use self::zarr::open as open_zarr;
 use crate::{Error, Result, limits};
 
 /// What a format must supply. Paths have no leading slash, and the root is "".
@@ -44,6 +50,7 @@ impl Node {
         Ok(Self { store: Rc::new(store), path: String::new(), entry })
     }
 
+    #[cfg(feature = "zarr")]
     pub(crate) fn path(&self) -> &str {
         &self.path
     }

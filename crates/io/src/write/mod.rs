@@ -19,6 +19,7 @@ use rust_hdf5::H5File;
 pub use self::additions::Additions;
 use self::sink::Group;
 pub use self::tables::{write_csv, write_parquet};
+use crate::error::guarded;
 use crate::origin::{Origin, Pinned, Source};
 use crate::{Error, Result, atomic, check_output};
 
@@ -58,7 +59,7 @@ pub fn write_h5ad(tissue: &Tissue, additions: &Additions, path: impl AsRef<Path>
             },
             None => create(temporary, |root| fresh::write(tissue, root))?,
         }
-        amend::apply(temporary, tissue, additions)
+        guarded("the copy of the input", || amend::apply(temporary, tissue, additions))
     })
 }
 
