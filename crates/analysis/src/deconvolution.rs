@@ -1,9 +1,9 @@
 //! Each spot as a mixture of the domains.
 
 use histotope_core::{Labels, check};
-use histotope_linalg::product_into;
+use histotope_linalg::{Eigen, inner_product, product, product_into, symmetric_eigen};
 use ndarray::parallel::prelude::*;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis, azip};
 
 use crate::error::check_pairs;
 use crate::{Error, Result};
@@ -41,7 +41,7 @@ const MOST_SWEEPS: usize = 10_000;
 pub struct Deconvolution {
     /// The weight of the L1 penalty, as in scikit-learn's `Lasso`; 0.1 by default.
     pub alpha: f64,
-    /// Whether the embedding is first centred and scaled to a mean variance of 1, so that `alpha`
+    /// Whether the embedding is first centred and whitened within the domains, so that `alpha`
     /// means the same for every model; on by default.
     pub standardise: bool,
 }
@@ -96,7 +96,9 @@ impl Deconvolution {
         if domains.missing_count() == spots {
             return Err(Error::NoDomains);
         }
-        let lasso = Lasso::new(self, embedding, domains);
+        let whitened = self.standardise.then(|| whiten(embedding, domains)).transpose()?;
+        let embedding = whitened.as_ref().map_or(embedding.view(), |whitened| whitened.view());
+        let lasso = Lasso::new(self.alpha, embedding, domains);
         let mut weights = Array2::zeros(shape);
         let blocks = weights.axis_chunks_iter_mut(Axis(0), LANES).into_par_iter();
         let blocks = blocks.zip(embedding.axis_chunks_iter(Axis(0), LANES));
@@ -112,8 +114,6 @@ impl Deconvolution {
 
 /// What the regressions of all spots share.
 struct Lasso {
-    origin: Array1<f64>,
-    /// Domains × dimensions, from `origin`.
     means: Array2<f64>,
     /// The domains that have spots.
     filled: Vec<usize>,
@@ -124,27 +124,12 @@ struct Lasso {
 }
 
 impl Lasso {
-    fn new(settings: &Deconvolution, embedding: ArrayView2<f32>, domains: &Labels) -> Self {
-        let (spots, width) = (embedding.nrows() as f64, embedding.ncols());
-        let mut origin = Array1::zeros(width);
-        // Scaling the embedding by s is scaling the penalty by 1/s².
-        let mut penalty = settings.alpha * width as f64;
-        if settings.standardise {
-            origin = embedding.fold_axis(Axis(0), 0.0, |sum, &x| sum + f64::from(x)) / spots;
-            let scatter = embedding.outer_iter().map(|point| squared_gap(point, origin.view()));
-            penalty = settings.alpha * scatter.sum::<f64>() / spots;
-        }
-        let (sizes, mut means) = (domains.sizes(), Array2::zeros((domains.group_count(), width)));
-        for (point, domain) in embedding.outer_iter().zip(domains.iter()) {
-            let Some(domain) = domain else { continue };
-            ndarray::azip!((mean in means.row_mut(domain), &x in point, &from in &origin) {
-                *mean += (f64::from(x) - from) / sizes[domain] as f64;
-            });
-        }
+    fn new(alpha: f64, embedding: ArrayView2<f32>, domains: &Labels) -> Self {
+        let (means, sizes, width) = (means(embedding, domains), domains.sizes(), embedding.ncols());
         let design = &means - &(means.sum_axis(Axis(1)) / width as f64).insert_axis(Axis(1));
-        let gram = histotope_linalg::product(design.view(), design.t());
+        let gram = product(design.view(), design.t());
         let filled = (0..sizes.len()).filter(|&domain| sizes[domain] > 0).collect();
-        Self { origin, means, filled, design, gram, penalty }
+        Self { means, filled, design, gram, penalty: alpha * width as f64 }
     }
 
     /// Cyclic coordinate descent (Friedman et al. 2010) for up to [`LANES`] spots.
@@ -152,7 +137,7 @@ impl Lasso {
         let count = self.gram.nrows();
         // For each domain and spot: the weight, and the inner product of the mean with the residual.
         let (mut weights, mut overlaps) = (vec![[0.0; LANES]; count], vec![[0.0; LANES]; count]);
-        let targets = points.mapv(f64::from) - &self.origin;
+        let targets = points.mapv(f64::from);
         let used = ndarray::aview_mut2(&mut overlaps).slice_move(ndarray::s![.., ..points.nrows()]);
         product_into(used, self.design.view(), targets.t(), false);
         histotope_linalg::simd(
@@ -201,7 +186,7 @@ impl Lasso {
         if total > 0.0 {
             shares /= total;
         } else {
-            let gap = |domain| squared_gap(point, (&self.means.row(domain) + &self.origin).view());
+            let gap = |domain| squared_gap(point, self.means.row(domain));
             let gaps = self.filled.iter().map(|&domain| (domain, gap(domain)));
             shares[gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |nearest| nearest.0)] = 1.0;
         }
@@ -214,4 +199,37 @@ impl Lasso {
 
 fn squared_gap(point: ArrayView1<f32>, other: ArrayView1<f64>) -> f64 {
     point.iter().zip(other).map(|(&a, b)| (f64::from(a) - b).powi(2)).sum()
+}
+
+/// Domains × dimensions; zeros for a domain without spots.
+fn means(embedding: ArrayView2<f32>, domains: &Labels) -> Array2<f64> {
+    let sizes = domains.sizes();
+    let mut means = Array2::zeros((sizes.len(), embedding.ncols()));
+    for (point, domain) in embedding.outer_iter().zip(domains.iter()) {
+        let Some(domain) = domain else { continue };
+        azip!((mean in means.row_mut(domain), &x in point) *mean += f64::from(x) / sizes[domain] as f64);
+    }
+    means
+}
+
+/// The embedding centred, and stretched so that spots scatter about their domain's mean with unit
+/// variance in every direction. Otherwise the widest direction alone decides the weights.
+fn whiten(embedding: ArrayView2<f32>, domains: &Labels) -> Result<Array2<f32>> {
+    /// The share of the mean variance added to each, so that a flat direction stays flat.
+    const RIDGE: f64 = 1e-4;
+    let (means, mut points) = (means(embedding, domains), embedding.mapv(f64::from));
+    let mut residuals = Array2::zeros(points.dim());
+    for (spot, domain) in domains.iter().enumerate() {
+        let Some(domain) = domain else { continue };
+        azip!((gap in residuals.row_mut(spot), x in points.row(spot), mean in means.row(domain)) *gap = x - mean);
+    }
+    let labelled = (domains.len() - domains.missing_count()) as f64;
+    let covariance = inner_product(residuals.view(), residuals.view()) / labelled;
+    let Eigen { values, vectors } =
+        symmetric_eigen(covariance.view()).ok_or(Error::NotConverged)?;
+    points -= &(points.sum_axis(Axis(0)) / points.nrows() as f64);
+    let ridge = RIDGE * points.fold(0.0, |sum, x| sum + x * x) / points.len() as f64;
+    let scales = values.mapv(|value| (value + ridge).max(f64::MIN_POSITIVE).sqrt().recip());
+    let whitening = product((&vectors * &scales).view(), vectors.t());
+    Ok(product(points.view(), whitening.view()).mapv(|x| x as f32))
 }

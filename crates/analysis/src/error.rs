@@ -18,8 +18,10 @@ pub enum Error {
     #[error(transparent)]
     Preprocess(#[from] histotope_preprocess::Error),
 
-    /// The eigenvectors of a graph could not be found.
-    #[error("the diffusion components did not converge; ask for fewer, or use more neighbours")]
+    /// Eigenvectors could not be found.
+    #[error(
+        "eigenvectors did not converge; for pseudotime, use fewer components or more neighbours"
+    )]
     NotConverged,
 
     /// No spot has a domain.

@@ -31,7 +31,8 @@ fn a_spot_without_a_positive_weight_goes_to_the_nearest_mean() {
     let points = array![[1.0, 0.0], [0.0, 1.0], [0.1, 0.8]];
     let names = ["empty", "a", "b"].map(String::from).to_vec();
     let domains = Labels::new([Some(1), Some(2), None], names).unwrap();
-    let found = Deconvolution::new().alpha(100.0).fit(points.view(), &domains).unwrap();
+    let found =
+        Deconvolution::new().standardise(false).alpha(100.0).fit(points.view(), &domains).unwrap();
     assert_eq!(found.proportions, array![[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0, 0.0, 1.0]]);
     assert_eq!(found.purity, [1.0; 3]);
 }
