@@ -8,9 +8,6 @@ const GENE_TYPE: &str = "Gene Expression";
 /// The column in which a result of several inputs marks the genes that all of them measured.
 pub(crate) const SHARED: &str = "in_all_inputs";
 
-/// The sums that a spreadsheet adds below its rows.
-const TOTALS: [&str; 3] = ["total", "sum", "grand total"];
-
 /// Words in 10x's names for the other types.
 const OTHER_TYPES: [&str; 6] =
     ["Capture", "Codeword", "Control", "Protein Expression", "Peaks", "negative_control"];
@@ -52,6 +49,11 @@ pub(crate) fn genes(features: &[String], table: &Table) -> Vec<usize> {
     (0..features.len()).filter(is_gene).collect()
 }
 
+/// Whether a row of this name is a spreadsheet's sum of the others.
+pub(crate) fn is_total(name: &str) -> bool {
+    ["total", "sum", "grand total"].iter().any(|total| name.eq_ignore_ascii_case(total))
+}
+
 fn is_control(name: &str) -> bool {
     let after = |prefix: &str| {
         let (start, rest) = name.split_at_checked(prefix.len())?;
@@ -61,7 +63,7 @@ fn is_control(name: &str) -> bool {
         rest.trim_start_matches(['-', '_', '.', ' '])
             .starts_with(|digit: char| digit.is_ascii_digit())
     };
-    TOTALS.iter().any(|total| name.eq_ignore_ascii_case(total))
+    is_total(name)
         || PREFIXES.iter().any(|prefix| after(prefix).is_some())
         || NUMBERED.iter().any(|prefix| after(prefix).is_some_and(is_number))
 }

@@ -38,8 +38,18 @@ pub(crate) fn obs(root: &Node) -> Result<Node> {
 /// Reads the AnnData at `root`, which `source` can open again.
 pub(crate) fn read(root: &Node, source: Source, reader: &Reader) -> Result<Sample> {
     let obs = obs(root)?;
-    let counts::Chosen { matrix, var, place, note } = counts::choose(root, &obs, reader)?;
-    let (spots, mut spot_table) = frame::read(&obs)?;
+    // In a large h5ad the names take as long as the matrix, so a second handle reads them meanwhile.
+    let rows = root.get("X")?.and_then(|x| matrix::shape(&x).ok()).map(|(rows, _)| rows);
+    let is_large = rows > Some(2000) && rows == frame::row_count(&obs).ok();
+    let mut early = None;
+    let counts::Chosen { matrix, var, place, note } = rayon::in_place_scope(|scope| {
+        if is_large && source.pinned().is_some() {
+            scope
+                .spawn(|_| early = Some(source.with_root(|root| frame::read(&root.child("obs")?))));
+        }
+        counts::choose(root, &obs, reader)
+    })?;
+    let (spots, mut spot_table) = early.unwrap_or_else(|| frame::read(&obs))?;
     let (features, feature_table) = frame::read(&var)?;
     let (positions, coordinates) = match &reader.positions {
         Some(path) => {

@@ -1,16 +1,17 @@
 //! Count tables with a row for each gene in each spot, or at each position as in Stereo-seq.
 
 use arrow_array::{Array, LargeStringArray};
-use foldhash::HashMap;
 use histotope_core::{Column, Table};
 use ndarray::Array2;
+use rayon::prelude::*;
 
+use super::numbering::{Names, Places};
 use super::{Sheet, Stream};
 use crate::error::quoted;
 use crate::rows::Triplets;
 use crate::sample::Counts;
 use crate::text::Decimals;
-use crate::{Error, Result, limits};
+use crate::{Error, Result, controls, limits};
 
 /// Which columns hold what. Without a column of spots, the position makes the spot.
 pub(crate) struct Long {
@@ -35,33 +36,10 @@ struct Part {
     decimals: Decimals,
 }
 
-/// Numbers names in order of first appearance.
-#[derive(Default)]
-struct Names {
-    numbers: HashMap<String, u32>,
-    names: Vec<String>,
-    last: u32,
-}
-
-impl Names {
-    #[inline]
-    fn number(&mut self, name: &str) -> u32 {
-        // These tables are mostly sorted.
-        if self.names.get(self.last as usize).is_none_or(|last| last != name) {
-            self.last = self.numbers.get(name).copied().unwrap_or_else(|| {
-                self.numbers.insert(name.to_owned(), self.names.len() as u32);
-                self.names.push(name.to_owned());
-                self.names.len() as u32 - 1
-            });
-        }
-        self.last
-    }
-}
-
 #[derive(Default)]
 struct Tally {
     spots: Names,
-    places: HashMap<[u64; 3], u32>,
+    places: Places,
     genes: Names,
     symbols: Vec<String>,
     /// Each spot's mean position, and its number of rows.
@@ -81,9 +59,12 @@ impl Long {
         let parse = |sheet: Sheet| {
             let (mut decimals, mut next) = (Decimals::default(), 1 + self.axes.len()..);
             let counts = sheet.numbers(0, &mut decimals)?;
-            let axes = (1..next.start)
+            let mut axes: Vec<Vec<f64>> = (1..next.start)
                 .map(|it| sheet.numbers(it, &mut decimals))
                 .collect::<Result<_>>()?;
+            if let Some(side) = self.bin {
+                axes.iter_mut().flatten().for_each(|at| *at = (*at / side).floor());
+            }
             let [gene, symbol, spot] =
                 texts.map(|it| it.and_then(|_| next.next()).map(|it| sheet.keys(it)));
             let texts = [gene.transpose()?, symbol.transpose()?, spot.transpose()?];
@@ -97,6 +78,10 @@ impl Long {
             limits::check_shape(tally.positions.len(), tally.symbols.len())
         })?;
         last.map_or(Ok(()), |sheet| sheet.check(&tally.decimals))?;
+        if self.sums {
+            // Nanoballs lie at whole numbers, so a point in 1.020 can only separate thousands.
+            tally.decimals.check(b';')?;
+        }
         self.finish(tally)
     }
 
@@ -106,8 +91,11 @@ impl Long {
         };
         for (row, &count) in part.counts.iter().enumerate() {
             let (name, mut place) = (text(0, row).unwrap_or_default(), [0.0; 3]);
+            if controls::is_total(name) || text(2, row).is_some_and(controls::is_total) {
+                continue;
+            }
             for (at, axis) in place.iter_mut().zip(&part.axes) {
-                *at = self.bin.map_or(axis[row], |side| (axis[row] / side).floor() * side) + 0.0;
+                *at = axis[row] + 0.0;
             }
             if name.is_empty()
                 || text(2, row) == Some("")
@@ -129,7 +117,7 @@ impl Long {
             let next = tally.positions.len() as u32;
             let spot = match text(2, row) {
                 Some(name) => tally.spots.number(name),
-                None => *tally.places.entry(place.map(f64::to_bits)).or_insert(next),
+                None => tally.places.number(place, next),
             };
             if spot == next {
                 tally.positions.push((place, 1.0));
@@ -160,12 +148,14 @@ impl Long {
         if self.spot.is_none() {
             // In order of position, the result does not depend on the order of the rows.
             let mut order: Vec<_> = (0..positions.len()).collect();
-            order.sort_by(|&a, &b| positions[a].partial_cmp(&positions[b]).unwrap_or(a.cmp(&b)));
+            order
+                .par_sort_by(|&a, &b| positions[a].partial_cmp(&positions[b]).unwrap_or(a.cmp(&b)));
             entries.reorder_rows(&order);
-            positions = order.iter().map(|&spot| positions[spot]).collect();
+            let corner = |spot: usize| positions[spot].0.map(|at| at * self.bin.unwrap_or(1.0));
+            positions = order.iter().map(|&spot| (corner(spot), 1.0)).collect();
             let name =
                 |place: &[f64]| place.iter().map(f64::to_string).collect::<Vec<_>>().join("_");
-            spots = positions.iter().map(|(place, _)| name(&place[..width])).collect();
+            spots = positions.par_iter().map(|(place, _)| name(&place[..width])).collect();
         }
         let rows = entries.len();
         let matrix = entries.finish((spots.len(), symbols.len()))?;

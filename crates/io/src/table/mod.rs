@@ -4,6 +4,7 @@ pub(crate) mod counts;
 pub(crate) mod headers;
 pub(crate) mod keyed;
 pub(crate) mod long;
+mod numbering;
 pub(crate) mod positions;
 mod sheet;
 pub(crate) mod wide;

@@ -10,7 +10,7 @@ use super::{Sheet, Stream, TextColumns, headers};
 use crate::error::quoted;
 use crate::rows::SparseRows;
 use crate::text::{Decimals, Rows, is_numeric};
-use crate::{Error, Result, limits};
+use crate::{Error, Result, controls, limits};
 
 pub(crate) struct Wide {
     pub(crate) matrix: SparseMatrix,
@@ -83,7 +83,9 @@ fn parse_text(
 ) -> Result<(SparseRows, Decimals)> {
     let (mut counts, mut decimals) = (SparseRows::default(), Decimals::default());
     rows.for_each(|row| {
-        if row.len() < names.len() {
+        if controls::is_total(row.field(0)) {
+            return Ok(());
+        } else if row.len() < names.len() {
             return Err(rows.uneven(row));
         }
         let fields = row.fields().zip(is_label).zip(names).filter(|((_, is_label), _)| !**is_label);

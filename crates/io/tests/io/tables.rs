@@ -49,6 +49,7 @@ fn ways_of_saving_give_the_same_tissue() {
     let utf16 = |text: String| {
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
     };
+    assert_tissue(read_pair(counts_csv() + "Total,9,9,9,9,9,9\n", positions_csv()));
     assert_tissue(read_pair(utf16(counts_csv()), utf16(positions_csv())));
     assert_tissue(read_pair(counts_csv(), positions_csv().replace("barcode,x,y\n", "")));
 }

@@ -164,6 +164,9 @@ fn a_gem_is_binned() {
         coarse.expression().row(0).sum(),
         f64::from(counts().slice(ndarray::s![..6, ..]).sum())
     );
+    let with = |row| read(folder.write("edited.tsv", gem("") + row));
+    assert_eq!(with("Total\t\t9000\t9000\t99\t0\n").unwrap().spot_count(), SPOTS);
+    assert_refused(with("idMBP\tMBP\t1.020\t0\t1\t0\n"), &["1.020", "ambiguous"]);
     let binned = folder.write("binned.gem", gem("#BinSize=20"));
     assert!(read(&binned).unwrap().spot_count() > SPOTS);
     assert_refused(Reader::new().bin_size(50).read(binned), &["binned already"]);

@@ -164,7 +164,9 @@ fn names_stay_text_in_csv() {
 fn random_tissues_and_tables_survive_a_round_trip() {
     for seed in 0..25 {
         let mut random = Seed(seed).rng();
-        let (spots, genes) = (random.random_range(2..40), random.random_range(1..30));
+        // Above 2,000 spots, names and matrix are read side by side.
+        let extra = if seed == 0 { 2000 } else { 0 };
+        let (spots, genes) = (extra + random.random_range(2..40), random.random_range(1..30));
         let counts =
             Array2::from_shape_fn((spots, genes), |_| random.random_range(-9..4_i8).max(0).into());
         let positions = Array2::from_shape_fn((spots, 2 + seed as usize % 2), |_| random.random());
