@@ -5,11 +5,14 @@ use histotope_metrics::adjusted_rand_index;
 use rayon::prelude::*;
 
 use super::members::Members;
-use super::{Consensus, Views};
+use super::{Consensus, Stability, Views};
 use crate::{Error, Result};
 
 /// Fewer spots than this for each domain say nothing about stability.
 const SPOTS_PER_DOMAIN: usize = 20;
+/// Counts above this are tried only while the best lies near the end of those tried.
+const FIRST_REACH: usize = 20;
+const NEAR_THE_END: usize = 3;
 
 /// Chooses the number of domains on which mixture fits to different views agree best.
 ///
@@ -39,7 +42,8 @@ const SPOTS_PER_DOMAIN: usize = 20;
 pub struct DomainCount {
     /// The fewest domains to try, 2 by default.
     pub fewest: usize,
-    /// The most domains to try, 20 by default, and never more than one for 20 spots.
+    /// The most domains to try, 50 by default, and never more than one for 20 spots. Above 20 the
+    /// search goes on only while more domains do better.
     pub most: usize,
     /// The most spots that the fits see, 4,000 by default.
     pub sample: usize,
@@ -49,7 +53,7 @@ pub struct DomainCount {
 
 impl Default for DomainCount {
     fn default() -> Self {
-        Self { fewest: 2, most: 20, sample: 4000, seed: Seed(0) }
+        Self { fewest: 2, most: 50, sample: 4000, seed: Seed(0) }
     }
 }
 
@@ -84,18 +88,27 @@ impl DomainCount {
         self.check()?;
         let sample = self.seed.sample(views.spot_count(), self.sample);
         let most = self.most.min(sample.len() / SPOTS_PER_DOMAIN).max(self.fewest);
-        let score = |domains| {
-            let members = Members::fit(&self.members(domains), &views.features(domains), &sample)?;
-            Ok((domains, agreement(&members)? * discount(domains)))
-        };
-        let mut curve = Vec::new();
-        for scored in (self.fewest..=most).into_par_iter().map(score).collect::<Vec<Result<_>>>() {
-            match scored {
-                Err(Error::TooFewDistinct { .. }) if !curve.is_empty() => break,
-                scored => curve.push(scored?),
+        let mut agreements = Vec::new();
+        let mut last = most.min(FIRST_REACH.max(self.fewest));
+        loop {
+            let counts = self.fewest + agreements.len()..=last;
+            let fit = |domains| {
+                agreement(&Members::fit(&self.members(domains), &views.features(domains), &sample)?)
+            };
+            for agreement in counts.into_par_iter().map(fit).collect::<Vec<_>>() {
+                match agreement {
+                    Err(Error::TooFewDistinct { .. }) if !agreements.is_empty() => {
+                        return Ok(Stability::new(self.fewest, &agreements));
+                    }
+                    agreement => agreements.push(agreement?),
+                }
             }
+            let stability = Stability::new(self.fewest, &agreements);
+            if last == most || stability.best() + NEAR_THE_END <= last {
+                return Ok(stability);
+            }
+            last = most.min(last + 2 * NEAR_THE_END);
         }
-        Ok(Stability { curve })
     }
 
     fn members(&self, domains: usize) -> Consensus {
@@ -110,43 +123,4 @@ fn agreement(members: &Members) -> Result<f64> {
     let indices = pairs.map(|(a, b)| adjusted_rand_index(&fits[a].labels, &fits[b].labels));
     let indices = indices.collect::<Result<Vec<_>, _>>()?;
     Ok(indices.iter().sum::<f64>() / indices.len() as f64)
-}
-
-/// Nearly any tissue splits stably in two or three, which says little about its domains.
-fn discount(domains: usize) -> f64 {
-    1.0 - (domains as f64).powi(-2)
-}
-
-/// How stable the domains are at each count.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Stability {
-    curve: Vec<(usize, f64)>,
-}
-
-impl Stability {
-    /// Restores a stored [`curve`](Self::curve); `None` if it is empty.
-    pub fn from_curve(curve: Vec<(usize, f64)>) -> Option<Self> {
-        (!curve.is_empty()).then_some(Self { curve })
-    }
-
-    /// Each number of domains with its score, in rising order of the number.
-    pub fn curve(&self) -> &[(usize, f64)] {
-        &self.curve
-    }
-
-    /// The number of domains with the highest score.
-    pub fn best(&self) -> usize {
-        self.ranked()[0]
-    }
-
-    /// Up to three other numbers, the next best first.
-    pub fn runners_up(&self) -> Vec<usize> {
-        self.ranked().into_iter().skip(1).take(3).collect()
-    }
-
-    fn ranked(&self) -> Vec<usize> {
-        let mut curve = self.curve.clone();
-        curve.sort_by(|left, right| right.1.total_cmp(&left.1));
-        curve.into_iter().map(|(domains, _)| domains).collect()
-    }
 }

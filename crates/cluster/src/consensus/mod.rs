@@ -4,12 +4,14 @@ mod count;
 mod members;
 mod merge;
 mod reassign;
+mod stability;
 mod views;
 
 use histotope_core::{Labels, Seed, check, setters};
 
-pub use count::{DomainCount, Stability};
+pub use count::DomainCount;
 use members::Members;
+pub use stability::Stability;
 pub use views::Views;
 
 use crate::Result;
@@ -50,9 +52,9 @@ pub struct Consensus {
     pub domains: usize,
     /// The fewest members, 24 by default. Every view gets the same number.
     pub members: usize,
-    /// The starts of each member's mixture, 3 by default.
+    /// The starts of each member's mixture, 5 by default.
     pub starts: usize,
-    /// How many groups are found beyond the domains and merged away, 2 by default.
+    /// How many groups are found beyond the domains and merged away, 3 by default.
     pub spare: usize,
     /// How much a shared border counts for a merge, against a difference in the evidence; 4 by default.
     pub cohesion: f64,
@@ -84,8 +86,8 @@ impl Consensus {
         Self {
             domains,
             members: 24,
-            starts: 3,
-            spare: 2,
+            starts: 5,
+            spare: 3,
             cohesion: 4.0,
             sample: 12_000,
             seed: Seed(0),

@@ -97,7 +97,7 @@ impl Default for Settings {
             gate: Gate::default(),
             #[cfg(feature = "neural")]
             stmsgal: Stmsgal::default(),
-            harmony: Harmony::default(),
+            harmony: Harmony::gentle(),
             domain_count: DomainCount::default(),
             consensus: Consensus::default(),
             mclust: GaussianMixture::default().sample(SAMPLE),

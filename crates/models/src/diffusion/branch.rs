@@ -33,7 +33,7 @@ pub(super) fn unlogged(expression: &SparseMatrix) -> SparseMatrix {
 #[derive(Clone, Debug)]
 pub(super) struct Branch {
     pub(super) genes: PcaFit,
-    batches: Option<HarmonyFit>,
+    batches: HarmonyFit,
 }
 
 impl Branch {
@@ -45,12 +45,10 @@ impl Branch {
     ) -> Result<(Self, Array2<f32>)> {
         let (genes, components) = pca(components, seed).scale(true).fit_transform(expression)?;
         let features = directions(components);
-        if sections.group_count() == 1 {
-            return Ok((Self { genes, batches: None }, features));
-        }
+        // One section comes back unchanged, but becomes the reference that later ones are mapped onto.
         let (batches, features) =
-            Harmony::new().seed(seed.0).fit_transform(features.view(), sections)?;
-        Ok((Self { genes, batches: Some(batches) }, features))
+            Harmony::gentle().seed(seed.0).fit_transform(features.view(), sections)?;
+        Ok((Self { genes, batches }, features))
     }
 
     pub(super) fn transform(
@@ -59,10 +57,7 @@ impl Branch {
         sections: &Labels,
     ) -> Result<Array2<f32>> {
         let features = directions(self.genes.transform(expression)?);
-        match &self.batches {
-            Some(batches) => Ok(batches.transform(features.view(), sections)?),
-            None => Ok(features),
-        }
+        Ok(self.batches.transform(features.view(), sections)?)
     }
 
     /// The components after `rounds` of smoothing, mapped back to the genes.
@@ -86,12 +81,13 @@ impl Branch {
 
 impl Persist for Branch {
     fn to_state(&self) -> State {
-        let batches = self.batches.as_ref().map(Persist::to_state).unwrap_or_default();
-        State::new().with_part("genes", self.genes.to_state()).with_part("batches", batches)
+        State::new()
+            .with_part("genes", self.genes.to_state())
+            .with_part("batches", self.batches.to_state())
     }
 
     fn from_state(state: &State) -> histotope_core::Result<Self> {
-        Ok(Self { genes: state.restore("genes")?, batches: state.restore_optional("batches")? })
+        Ok(Self { genes: state.restore("genes")?, batches: state.restore("batches")? })
     }
 }
 
