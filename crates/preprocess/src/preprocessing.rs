@@ -1,6 +1,6 @@
 //! The steps from a tissue to the matrix that encoders see.
 
-use histotope_core::{Tissue, setters};
+use histotope_core::{Seed, Tissue, setters};
 
 use crate::normalise::{Rescaling, factors, totals};
 use crate::preprocessor::{kept_spots, notes_on_input};
@@ -10,6 +10,9 @@ use crate::{
     Error, GeneFilter, GeneSelection, Normalisation, Preprocessed, Preprocessor, Result, Scaling,
     SpotFilter,
 };
+
+/// Enough to estimate the share of the counts that a set of genes holds.
+const SPOTS_FOR_ABUNDANCES: usize = 500;
 
 /// Filters spots and genes, selects genes, normalises, takes logarithms and, on request, scales.
 ///
@@ -115,7 +118,9 @@ impl Preprocessing {
         scaler.iter().try_for_each(|scaler| scaler.transform(&mut expression))?;
         expression.check_finite("preprocessed expression")?;
 
-        let sums = rows.column_sums(|_, value| [value]);
+        let sample = Seed(0).sample(spots.len(), SPOTS_FOR_ABUNDANCES);
+        let sample: Vec<_> = sample.into_iter().map(|row| spots[row]).collect();
+        let sums = Subset::new(tissue.expression(), &sample).column_sums(|_, value| [value]);
         let fitted = Preprocessor {
             spot_filter: self.spot_filter,
             gene_names: tissue.gene_names().to_vec(),

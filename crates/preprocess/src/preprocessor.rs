@@ -34,7 +34,7 @@ pub struct Preprocessor {
     pub(crate) spot_filter: SpotFilter,
     /// Every gene of the fitted tissue, since a repeated name is known by its occurrence.
     pub(crate) gene_names: Vec<String>,
-    /// The genes that make up a spot's total, and the sum of each over the fitted spots.
+    /// The genes that make up a spot's total, and the sum of each over some fitted spots.
     pub(crate) counted: Vec<usize>,
     pub(crate) abundances: Vec<f64>,
     pub(crate) selected: Vec<usize>,

@@ -2,6 +2,7 @@
 
 use histotope_core::{Row, SparseMatrix};
 use histotope_linalg::reduce_ranges;
+use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -62,7 +63,11 @@ impl<'a> Subset<'a> {
 
 /// Checks that `matrix` holds amounts: finite values of at least 0.
 pub(crate) fn check_amounts(step: &'static str, matrix: &SparseMatrix) -> Result<()> {
+    let is_amount = |value: &f32| (0.0..f32::INFINITY).contains(value);
+    let all_amounts = |values: &[f32]| values.iter().fold(true, |all, x| all & is_amount(x));
+    if matrix.values().par_chunks(1 << 16).all(all_amounts) {
+        return Ok(());
+    }
     matrix.check_finite("expression")?;
-    let value = matrix.values().iter().fold(0.0, |least: f32, &value| least.min(value));
-    if value < 0.0 { Err(Error::Negative { step, value }) } else { Ok(()) }
+    Err(Error::Negative { step, value: matrix.values().iter().copied().fold(0.0, f32::min) })
 }
