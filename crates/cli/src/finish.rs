@@ -35,7 +35,7 @@ impl OutputOptions {
         if let (Some(name), Some(0)) = (&self.truth, truth.as_ref().map(Labels::group_count)) {
             return Err(format!("the column {name:?} holds no label to score against").into());
         }
-        Output::prepare(tissue, &self.out)?;
+        Output::check(tissue, &self.out)?;
         tidy_on_interrupt(&self.out)?;
         Ok(Finish { tissue, folder: &self.out, truth })
     }

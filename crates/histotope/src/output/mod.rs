@@ -71,14 +71,14 @@ impl<'a> Output<'a> {
         Self { scores: scores.iter().map(|(name, value)| (name.into(), value)).collect(), ..self }
     }
 
-    /// Creates `folder`, and checks that writing there would replace none of the tissue's inputs.
+    /// Checks that `folder` can be written, and that this would replace none of the tissue's inputs.
     /// Call it before a long run, to fail early.
     ///
     /// # Errors
-    /// If it would, or the folder cannot be created.
-    pub fn prepare(tissue: &Tissue, folder: impl AsRef<Path>) -> Result<()> {
+    /// If either does not hold.
+    pub fn check(tissue: &Tissue, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
-        create_folder(folder)?;
+        check_writable(folder)?;
         let files = [RESULT, SPOTS, MARKERS, MARKERS_CSV, REPORT, PICTURE];
         Ok(files.into_iter().try_for_each(|name| check_output(tissue, folder.join(name)))?)
     }
@@ -86,10 +86,11 @@ impl<'a> Output<'a> {
     /// Writes the files into `folder`, in place of those of an earlier result.
     ///
     /// # Errors
-    /// As [`prepare`](Self::prepare), or if the domains are not this tissue's or a file cannot be written.
+    /// As [`check`](Self::check), or if the domains are not this tissue's or a file cannot be written.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
         let (folder, tissue) = (folder.as_ref(), self.tissue);
-        Self::prepare(tissue, folder)?;
+        Self::check(tissue, folder)?;
+        create_folder(folder)?;
         self.write_with(folder, self.spot_table()?, |analysed| {
             Ok(write_h5ad(tissue, &analysed.add_to(self.additions()?)?, folder.join(RESULT))?)
         })
@@ -166,6 +167,12 @@ impl<'a> Output<'a> {
         }
         Ok(table)
     }
+}
+
+/// Tries the nearest folder that exists, so that a run that fails later leaves nothing behind.
+fn check_writable(folder: &Path) -> Result<()> {
+    let existing = folder.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(existing).map(drop).map_err(|fault| file_error(existing, fault))
 }
 
 pub(crate) fn create_folder(folder: &Path) -> Result<()> {

@@ -1,0 +1,66 @@
+use std::fs;
+use std::path::Path;
+
+use histotope::{FittedPipeline, Method, Model};
+
+use crate::support::{ari, brief, pipeline, simulated, with_expression};
+
+#[test]
+fn every_model_and_clusterer_is_the_same_after_saving() {
+    let (tissue, folder) = (simulated().tissue, tempfile::tempdir().unwrap());
+    let models = Model::ALL.iter().map(|&model| brief(model));
+    for pipeline in models.chain(Method::ALL.iter().map(|&method| pipeline().clusterer(method))) {
+        let (fitted, found) = pipeline.fit(&tissue).unwrap();
+        fitted.save(&folder).unwrap();
+        let loaded = FittedPipeline::load(&folder).unwrap();
+        let (before, after) = (fitted.apply(&tissue).unwrap(), loaded.apply(&tissue).unwrap());
+        assert_eq!((&before.labels, before.embedding()), (&after.labels, after.embedding()));
+        assert_eq!(loaded.settings().to_toml().unwrap(), fitted.settings().to_toml().unwrap());
+        let kept = found.labels.iter().zip(after.labels.iter()).filter(|(a, b)| a == b).count();
+        assert!(kept > 810, "{kept} of 900 labels are kept by {pipeline:?}");
+    }
+}
+
+#[test]
+fn genes_are_matched_by_name_and_missing_ones_are_reported() {
+    let tissue = simulated().tissue;
+    let (fitted, found) = pipeline().fit(&tissue).unwrap();
+    let with_genes = |genes: Vec<usize>| {
+        let names = genes.iter().map(|&gene| tissue.gene_names()[gene].clone()).collect();
+        fitted.apply(&with_expression(
+            &tissue,
+            tissue.expression().select_columns(&genes).unwrap(),
+            names,
+        ))
+    };
+    let applied = with_genes((3..200).rev().collect()).unwrap();
+    assert_eq!(applied.missing_genes, tissue.gene_names()[..3]);
+    assert!(ari(&found.labels, &applied.labels) > 0.85);
+    assert!(with_genes((0..50).collect()).unwrap_err().to_string().contains("150"));
+}
+
+#[test]
+fn damaged_and_newer_files_are_refused_with_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let (fitted, _) = pipeline().fit(&simulated().tissue).unwrap();
+    let fault_after = |name: &str, change: &dyn Fn(&Path)| {
+        fitted.save(&folder).unwrap();
+        change(&folder.path().join(name));
+        FittedPipeline::load(&folder).unwrap_err().to_string()
+    };
+    let halve = |path: &Path| {
+        let bytes = fs::read(path).unwrap();
+        fs::write(path, &bytes[..bytes.len() / 2]).unwrap();
+    };
+    let postdate = |path: &Path| {
+        let text = fs::read_to_string(path).unwrap();
+        fs::write(path, text.replace("\"format_version\": 1", "\"format_version\": 99")).unwrap();
+    };
+    assert!(fault_after("pipeline.json", &halve).contains("is damaged"));
+    assert!(fault_after("pipeline.safetensors", &halve).contains("is damaged"));
+    assert!(fault_after("pipeline.json", &postdate).contains("newer histotope"));
+    assert!(
+        fault_after("pipeline.safetensors", &|path| fs::remove_file(path).unwrap())
+            .contains("pipeline.safetensors")
+    );
+}

@@ -1,0 +1,55 @@
+use histotope::models::Diffusion;
+use histotope::{Method, Model, Pipeline, Settings};
+
+use crate::support::simulated;
+
+#[test]
+fn a_partial_table_keeps_the_defaults_of_the_model() {
+    let settings = Settings::from_toml(
+        "[preprocessing.spot_filter]\nmin_genes = 5\n[mclust]\nstarts = 2",
+        None,
+    )
+    .unwrap();
+    let recipe = settings.preprocessing.unwrap();
+    assert_eq!(
+        (recipe.selection, recipe.spot_filter.min_genes),
+        (Diffusion::preprocessing().selection, 5)
+    );
+    assert_eq!(settings.mclust, Settings::default().mclust.starts(2));
+    assert_eq!(Settings::from_toml("", None).unwrap(), Settings::default());
+}
+
+#[test]
+fn unknown_ineffective_and_senseless_settings_are_refused_by_name() {
+    let tissue = simulated().tissue;
+    let cases = [
+        ("domain = 7", "unknown field `domain`"),
+        ("[gate]\nlatnet = 3", "latnet"),
+        ("model = 'banksy'", "diffusion"),
+        ("[mclust]\ncomponents = 3", "`mclust.components` has no effect"),
+        ("consensus.cohesion = nan", "`cohesion` is NaN"),
+        ("diffusion.rounds = 0", "`rounds` is 0"),
+        ("graph.radius = -1.0", "`radius` is -1"),
+    ];
+    for (text, cause) in cases {
+        let checked = Settings::from_toml(text, None)
+            .and_then(|settings| Pipeline::from(settings).check(&tissue));
+        let fault = checked.unwrap_err().to_string();
+        assert!(fault.contains(cause), "{fault}");
+    }
+}
+
+#[test]
+fn resolved_settings_read_back_as_they_were_written() {
+    let tissue = simulated().tissue;
+    for (&model, &method) in Model::ALL.iter().cycle().zip(Method::ALL) {
+        let text = Pipeline::new()
+            .model(model)
+            .clusterer(method)
+            .check(&tissue)
+            .unwrap()
+            .to_toml()
+            .unwrap();
+        assert_eq!(Settings::from_toml(&text, None).unwrap().to_toml().unwrap(), text);
+    }
+}
