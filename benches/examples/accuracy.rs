@@ -21,6 +21,9 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Other ST", &["mob", "pdac"]),
 ];
 
+/// The ARI of each published tool on each section, from one seed with its tutorial's settings.
+const PEERS: &str = include_str!("../peers/scores.csv");
+
 #[derive(Parser)]
 struct Options {
     /// A folder whose `labelled` holds h5ad files with `obs["truth"]`.
@@ -31,9 +34,6 @@ struct Options {
     /// The model, in place of the settings' own.
     #[arg(long)]
     model: Option<Model>,
-    /// The peers' ARI: a CSV file with the columns group, section and one for each peer.
-    #[arg(long)]
-    peers: Option<PathBuf>,
     /// Only sections whose names contain this.
     #[arg(long, default_value = "")]
     only: String,
@@ -90,7 +90,8 @@ fn main() -> Result {
         );
         sections.push(Section { name, ari, nmi, spread: extreme(f64::max) - extreme(f64::min) });
     }
-    print_groups(&sections, options.peers.as_deref())
+    print_groups(&sections);
+    Ok(())
 }
 
 fn run_section(path: &Path, settings: &Settings, options: &Options) -> Result<Vec<Run>> {
@@ -131,9 +132,8 @@ struct Section {
     spread: f64,
 }
 
-fn print_groups(sections: &[Section], peers: Option<&Path>) -> Result {
-    let text = peers.map(std::fs::read_to_string).transpose()?.unwrap_or_default();
-    let table: Vec<Vec<_>> = text.lines().map(|line| line.split(',').collect()).collect();
+fn print_groups(sections: &[Section]) {
+    let table: Vec<Vec<_>> = PEERS.lines().map(|line| line.split(',').collect()).collect();
     let peers = table.first().and_then(|header| header.get(2..)).unwrap_or_default();
     let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
 
@@ -183,5 +183,4 @@ fn print_groups(sections: &[Section], peers: Option<&Path>) -> Result {
     );
     let spreads: Vec<_> = sections.iter().map(|section| section.spread).collect();
     println!("\nMedian range of ARI over seeds: {:.3}", median(&spreads));
-    Ok(())
 }

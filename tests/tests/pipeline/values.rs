@@ -23,13 +23,12 @@ fn normalised_logged_and_scaled_values_give_the_same_domains() {
             values.iter_mut().for_each(|value| *value = change(*value * 1000.0 / total));
         })
     };
-    let kinds: [(fn(f32) -> f32, _); 3] = [
-        (|value| value, ValueKind::Abundances),
-        (f32::ln_1p, ValueKind::Logged),
-        (|value| value.ln_1p() - 0.8, ValueKind::Scaled),
+    let kinds = [
+        (transformed(|value| value), ValueKind::Abundances),
+        (transformed(f32::ln_1p), ValueKind::Logged),
+        (transformed(|value| value.ln_1p() - 0.8), ValueKind::Scaled),
     ];
-    for (change, kind) in kinds {
-        let tissue = transformed(change);
+    for (tissue, kind) in kinds {
         assert_eq!(tissue.value_kind(), kind);
         let found = pipeline().run(&tissue).unwrap();
         assert!(ari(&made.truth, &found.labels) > 0.7, "{kind}");
