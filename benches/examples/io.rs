@@ -31,12 +31,18 @@ fn main() -> Result {
     for cells in sizes {
         let folder = tempfile::tempdir()?;
         let start = [folder.path().to_str().ok_or("the temporary folder is not UTF-8")?, cells];
-        let theirs = run_peer("io_readers.py", start.into_iter().chain(formats.iter().map(|it| it.0)))?;
+        let theirs =
+            run_peer("io_readers.py", start.into_iter().chain(formats.iter().map(|it| it.0)))?;
         for (name, peer) in &formats {
             let path = folder.path().join(name);
             let (ours, tissue) = best_seconds(|| histotope_io::read(&path));
             tissue?;
-            table.row(&format!("{name}, {cells} cells ({})", memory(&path)?), ours, peer, theirs[*name]);
+            table.row(
+                &format!("{name}, {cells} cells ({})", memory(&path)?),
+                ours,
+                peer,
+                theirs[*name],
+            );
         }
     }
     Ok(())

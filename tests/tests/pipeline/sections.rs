@@ -16,6 +16,28 @@ fn a_domain_has_one_label_in_every_section_despite_batch_effects() {
 }
 
 #[test]
+fn small_sections_that_lie_far_apart_are_still_aligned() {
+    let made =
+        Simulation::new(600).genes(500).domains(3).sections(2).batch_effect(0.7).build().unwrap();
+    assert!(ari(&made.truth, &pipeline().domains(3).run(&made.tissue).unwrap().labels) > 0.4);
+}
+
+#[test]
+fn sections_with_different_domains_keep_them() {
+    let made =
+        Simulation::new(4000).genes(300).domains(6).sections(2).batch_effect(0.5).build().unwrap();
+    let sections = made.tissue.sections();
+    // The first section loses domains 0 and 1, and the second 4 and 5.
+    let is_kept =
+        |&spot: &usize| made.truth.get(spot).unwrap() / 2 != 2 * sections.get(spot).unwrap();
+    let spots: Vec<_> = (0..4000).filter(is_kept).collect();
+    let tissue =
+        part(&made.tissue, &spots).with_sections(sections.select(&spots).unwrap()).unwrap();
+    let found = pipeline().domains(6).run(&tissue).unwrap();
+    assert!(ari(&made.truth.select(&spots).unwrap(), &found.labels) > 0.8);
+}
+
+#[test]
 fn the_fit_of_one_section_labels_another_batch() {
     let made = cohort().build().unwrap();
     let sections = made.tissue.sections().members();

@@ -24,7 +24,7 @@ const NEAR_THE_END: usize = 3;
 /// use ndarray::Array2;
 ///
 /// let chain = Graph::from_edges(400, (1..400).map(|spot| (spot - 1, spot, 1.0)))?;
-/// let noisy = |phase| Array2::from_shape_fn((400, 4), |(spot, column)| {
+/// let noisy = |phase: f32| Array2::from_shape_fn((400, 4), |(spot, column)| {
 ///     f32::from(spot / 100 == column) + 0.1 * (phase * (spot * (column + 1)) as f32).sin()
 /// });
 /// let (first, second) = (noisy(1.0), noisy(1.7));

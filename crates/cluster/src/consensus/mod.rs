@@ -32,7 +32,7 @@ use crate::clusterer::{check_count, check_sample};
 /// use ndarray::Array2;
 ///
 /// let chain = Graph::from_edges(60, (1..60).map(|spot| (spot - 1, spot, 1.0)))?;
-/// let noisy = |phase| Array2::from_shape_fn((60, 1), |(spot, _)| {
+/// let noisy = |phase: f32| Array2::from_shape_fn((60, 1), |(spot, _)| {
 ///     (spot / 20) as f32 + 0.1 * (phase * spot as f32).sin()
 /// });
 /// let (first, second) = (noisy(1.0), noisy(2.0));

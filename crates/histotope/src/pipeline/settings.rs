@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use histotope_cluster::{
-    Consensus, DomainCount, GaussianMixture, KMeans, Leiden, Louvain, Refinement, Spectral,
+    Consensus, DomainCount, GaussianMixture, KMeans, Leiden, Louvain, Refinement, Spectral, Start,
 };
 use histotope_core::{Seed, check};
 use histotope_graph::Neighbourhood;
@@ -19,6 +19,8 @@ use crate::{Error, Result};
 
 /// Mixtures and k-means gain nothing from more spots than this.
 const SAMPLE: usize = 50_000;
+/// The few nearest in a spatial embedding are just the spots next door, whose graph breaks into patches.
+const NEIGHBOURS: usize = 50;
 
 /// The settings of a [`Pipeline`](super::Pipeline). Each field is a key or a table in TOML.
 ///
@@ -100,10 +102,10 @@ impl Default for Settings {
             harmony: Harmony::gentle(),
             domain_count: DomainCount::default(),
             consensus: Consensus::default(),
-            mclust: GaussianMixture::default().sample(SAMPLE),
-            leiden: Leiden::default(),
-            louvain: Louvain::default(),
-            spectral: Spectral::default(),
+            mclust: GaussianMixture::default().start(Start::KMeans).sample(SAMPLE),
+            leiden: Leiden::default().neighbours(NEIGHBOURS),
+            louvain: Louvain::default().neighbours(NEIGHBOURS),
+            spectral: Spectral::default().neighbours(NEIGHBOURS),
             kmeans: KMeans::default().sample(SAMPLE),
             refinement: Refinement::default(),
             #[cfg(feature = "output")]

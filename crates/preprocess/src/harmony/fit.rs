@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Harmony;
 use super::clusters::STRIP;
-use super::mixing::{Reference, Section};
+use super::mixing::{PLAUSIBLE_DEVIATIONS, Reference, Section};
 use crate::moments::Moments;
 use crate::{Error, Result};
 
@@ -43,7 +43,9 @@ impl HarmonyFit {
         }
         check::finite("", spread.view()).map_err(|_| Error::Overflow { step: "Harmony" })?;
 
-        let start = |sample| Section::new(sample, &spread, clusters);
+        // Without the diversity penalty, only a common start makes sections share clusters.
+        let leeway = if settings.diversity > 0.0 { PLAUSIBLE_DEVIATIONS } else { 0.0 };
+        let start = |sample| Section::new(sample, &spread, leeway, clusters);
         let mut samples: Vec<_> = samples.into_iter().map(start).collect();
         let reference = settings.integrate(&mut samples);
         let fit = Self { settings, origin, spread, reference };
@@ -61,7 +63,7 @@ impl HarmonyFit {
         check::length("columns of the embedding", embedding.ncols(), self.origin.len())?;
         let (members, clusters) = (members(embedding, sections)?, self.reference.sizes.len());
         let samples = samples(&self.settings, embedding, &members, &self.origin);
-        let start = |sample| Section::new(sample, &self.spread, clusters);
+        let start = |sample| Section::new(sample, &self.spread, PLAUSIBLE_DEVIATIONS, clusters);
         let mut samples: Vec<_> = samples.into_iter().map(start).collect();
         self.settings.map(&mut samples, &self.reference);
         self.correct(embedding, &members, &samples)

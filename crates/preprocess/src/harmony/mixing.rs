@@ -11,7 +11,7 @@ use super::clusters::{Clusters, STRIP, Sums, directions};
 /// Updates of the clusters before each correction.
 const PASSES: usize = 4;
 /// How far a different mixture of cell types moves a section's mean, in deviations of its spots.
-const PLAUSIBLE_DEVIATIONS: f32 = 2.0;
+pub(super) const PLAUSIBLE_DEVIATIONS: f32 = 2.0;
 /// The rounds end when spots move by less than this share of their length.
 const SETTLED: f32 = 0.01;
 
@@ -44,13 +44,18 @@ pub(super) struct Section {
 impl Section {
     /// Spots whose sections have the covariance `spread` within them.
     ///
-    /// Clusters cannot bridge sections that lie far apart, so a section starts from as near the
-    /// origin as a different mixture of the same spots could have put it.
-    pub(super) fn new(original: Array2<f32>, spread: &Array2<f32>, clusters: usize) -> Self {
+    /// Clusters cannot bridge sections that lie far apart, so a section starts at most `leeway`
+    /// deviations from the origin.
+    pub(super) fn new(
+        original: Array2<f32>,
+        spread: &Array2<f32>,
+        leeway: f32,
+        clusters: usize,
+    ) -> Self {
         let mean = original.sum_axis(Axis(0)) / original.nrows() as f32;
         let heading = directions(mean.clone().insert_axis(Axis(0))).remove_axis(Axis(0));
         let deviation = heading.dot(&spread.dot(&heading)).max(0.0).sqrt();
-        let start = &heading * (heading.dot(&mean) - PLAUSIBLE_DEVIATIONS * deviation).max(0.0);
+        let start = &heading * (heading.dot(&mean) - leeway * deviation).max(0.0);
         let corrected = &original - &start;
         let (directions, appeal) = (directions(corrected.clone()), Array1::zeros(clusters));
         Self { original, start, corrected, directions, appeal, corrections: Vec::new() }

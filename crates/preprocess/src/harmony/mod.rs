@@ -77,7 +77,7 @@ impl Harmony {
     /// Broad clusters that are not pushed to mix. Sections of a tissue differ in which domains they
     /// hold, and the paper's settings would take part of that for a batch effect.
     pub fn gentle() -> Self {
-        Self { clusters: 20, diversity: 0.0, ridge: 10.0, ..Self::default() }
+        Self { clusters: 20, diversity: 0.0, ..Self::default() }
     }
 
     setters!(clusters: usize, diversity: f64, softness: f64, ridge: f64, max_rounds: usize, sample: usize, seed: u64);
