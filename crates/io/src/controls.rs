@@ -2,8 +2,10 @@
 
 use histotope_core::{Column, Table};
 
-/// 10x's name for the features that are genes.
-const GENE_TYPE: &str = "Gene Expression";
+use crate::axes::simplified;
+
+/// 10x's name for the features that are genes, without case and spaces.
+const GENE_TYPE: &str = "geneexpression";
 
 /// The column in which a result of several inputs marks the genes that all of them measured.
 pub(crate) const SHARED: &str = "in_all_inputs";
@@ -31,9 +33,13 @@ const NUMBERED: [&str; 6] =
 pub(crate) fn genes(features: &[String], table: &Table) -> Vec<usize> {
     let types = ["feature_types", "feature_type"].iter().find_map(|name| table.column(name).ok());
     let types = types.map(|column| column.to_labels()).unwrap_or_default();
-    let by_tenx = types.names().iter().any(|name| name == GENE_TYPE);
+    let by_tenx = types.names().iter().any(|name| simplified(name) == GENE_TYPE);
     let is_other = |name: &String| {
-        if by_tenx { name != GENE_TYPE } else { OTHER_TYPES.iter().any(|word| name.contains(word)) }
+        if by_tenx {
+            !["", GENE_TYPE].contains(&&*simplified(name))
+        } else {
+            OTHER_TYPES.iter().any(|word| name.contains(word))
+        }
     };
     let other: Vec<_> = types.names().iter().map(is_other).collect();
     let is_shared = |feature: usize, shared: &Column| match shared {
