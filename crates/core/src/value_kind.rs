@@ -177,7 +177,7 @@ mod tests {
 
     /// Long-tailed amounts, at a depth that varies between spots.
     fn amounts() -> Array2<f32> {
-        let mut random = Seed::new(1).rng();
+        let mut random = Seed(1).rng();
         Array2::from_shape_fn((200, 60), |(spot, _)| {
             let exponential = -(1.0 - random.random::<f32>()).ln();
             exponential.powf(1.5) * (1.0 + (spot % 7) as f32 / 4.0)
