@@ -1,4 +1,24 @@
 //! Encoders that embed spots by expression and position.
+//!
+//! An [`Encoder`] takes [`Spots`] and returns an [`Encoding`], with a [`FittedEncoder`] that embeds
+//! other sections in the same space. [`Diffusion`] needs no training. The feature `neural`, on by
+//! default, adds the trained models, and `cuda` and `metal` let them train on a GPU.
+//!
+//! ```
+//! use histotope_core::{Monitor, Seed};
+//! use histotope_graph::Neighbourhood;
+//! use histotope_models::{Diffusion, Encoder, Spots};
+//!
+//! let tissue = histotope_simulate::Simulation::new(200).genes(50).build()?.tissue;
+//! let (_, data) = Diffusion::preprocessing().fit(&tissue)?;
+//! let graph = Neighbourhood::Auto.build(tissue.positions())?;
+//! let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
+//!
+//! let encoder: &dyn Encoder = &Diffusion::default();
+//! let (_, found) = encoder.fit(&spots, Seed(0), &Monitor::default())?;
+//! assert_eq!(found.embedding.nrows(), 200);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod denoised;
 mod diffusion;

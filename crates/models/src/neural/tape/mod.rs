@@ -92,6 +92,10 @@ impl Tape {
         }
     }
 
+    pub(crate) fn weight_dims(&self) -> Vec<(usize, usize)> {
+        (0..self.weights.len()).map(|index| self.dim(Value(index))).collect()
+    }
+
     pub(crate) fn read(&self, value: Value) -> Result<Array2<f32>> {
         run!(&self.engine, read(value.0))
     }

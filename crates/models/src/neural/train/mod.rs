@@ -64,7 +64,7 @@ pub(crate) fn train<M: Model>(
     let (checkpoints, values) = (training.checkpoints.as_ref(), spots.expression().values());
     let mean_square = par_dot(values, values) / (spots.spot_count() * spots.gene_count()) as f64;
     let decay = training.weight_decay * if training.relative_decay { mean_square } else { 1.0 };
-    let identity = format!("{mean_square} {seed:?} {}", identify(model, spots, training));
+    let identity = format!("{mean_square} {seed:?} {}", identify(model, tape, spots, training));
     let mut progress = match checkpoints.map(|checkpoints| checkpoints.store.load()) {
         Some(saved) => resume(model, tape, &identity, saved?)?,
         None => Progress::default(),
@@ -120,11 +120,11 @@ fn step(
     Ok(())
 }
 
-/// Sums up the settings and the shape of the data.
-fn identify(model: &impl Model, spots: &Spots, training: &Training) -> String {
+/// Sums up the settings and the shapes of the data and the weights.
+fn identify(model: &impl Model, tape: &Tape, spots: &Spots, training: &Training) -> String {
     let training = Training { checkpoints: None, device: Default::default(), ..training.clone() };
     let (dim, edges) = (spots.expression().dim(), spots.graph().edge_count());
-    format!("{dim:?} {edges} {training:?} {}", model.describe())
+    format!("{dim:?} {edges} {:?} {training:?} {}", tape.weight_dims(), model.describe())
 }
 
 fn resume(
