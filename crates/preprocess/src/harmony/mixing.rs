@@ -33,7 +33,7 @@ struct Correction {
 /// The sampled spots of a section, and the corrections that they have led to.
 pub(super) struct Section {
     original: Array2<f32>,
-    /// What is taken from each spot for the first clustering.
+    /// What was taken from each spot before the rounds.
     start: Array1<f32>,
     corrected: Array2<f32>,
     directions: Array2<f32>,
@@ -56,7 +56,9 @@ impl Section {
         let heading = directions(mean.clone().insert_axis(Axis(0))).remove_axis(Axis(0));
         let deviation = heading.dot(&spread.dot(&heading)).max(0.0).sqrt();
         let start = &heading * (heading.dot(&mean) - leeway * deviation).max(0.0);
-        let corrected = &original - &start;
+        // Taken off for good: the ridge would leave a trace of it, and a trace can part the sections.
+        let original = original - &start;
+        let corrected = original.clone();
         let (directions, appeal) = (directions(corrected.clone()), Array1::zeros(clusters));
         Self { original, start, corrected, directions, appeal, corrections: Vec::new() }
     }
@@ -66,7 +68,7 @@ impl Section {
         self.corrections.iter().fold(
             Array2::zeros(spots.dim()) + &self.start,
             |offsets, correction| {
-                correction.offsets_of(directions(&spots - offsets).view(), softness)
+                correction.offsets_of(directions(&spots - offsets).view(), softness) + &self.start
             },
         )
     }
