@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Consensus;
 use super::views::Features;
-use crate::{Clusterer, GaussianMixture, KMeans, MixtureModel, Result, Start};
+use crate::{Clusterer, GaussianMixture, KMeans, MixtureModel, Result};
 
 /// A consensus evens out what a longer EM would still change.
 const ITERATIONS: usize = 30;
@@ -36,8 +36,7 @@ impl<'a> Members<'a> {
         let fit = |index: usize| {
             let view = index % views.len();
             let mixture = GaussianMixture::new(settings.domains).starts(settings.starts);
-            let mixture =
-                mixture.max_iterations(ITERATIONS).tolerance(TOLERANCE).start(Start::KMeans);
+            let mixture = mixture.max_iterations(ITERATIONS).tolerance(TOLERANCE);
             let fit = mixture.seed(settings.seed.stream(index).0).fit(points[view].view())?;
             Ok(Member { view, model: fit.model().clone(), labels: fit.labels().clone() })
         };

@@ -50,11 +50,11 @@ use crate::clusterer::{check_count, check_sample};
 pub struct Consensus {
     /// The number of domains.
     pub domains: usize,
-    /// The fewest members, 24 by default. Every view gets the same number.
+    /// The fewest members, 32 by default. Every view gets the same number.
     pub members: usize,
     /// The starts of each member's mixture, 5 by default.
     pub starts: usize,
-    /// How many groups are found beyond the domains and merged away, 3 by default.
+    /// How many groups are found beyond the domains and merged away, 4 by default.
     pub spare: usize,
     /// How much a shared border counts for a merge, against a difference in the evidence; 4 by default.
     pub cohesion: f64,
@@ -85,9 +85,9 @@ impl Consensus {
     pub fn new(domains: usize) -> Self {
         Self {
             domains,
-            members: 24,
+            members: 32,
             starts: 5,
-            spare: 3,
+            spare: 4,
             cohesion: 4.0,
             sample: 12_000,
             seed: Seed(0),

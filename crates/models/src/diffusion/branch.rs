@@ -29,7 +29,7 @@ pub(super) fn unlogged(expression: &SparseMatrix) -> SparseMatrix {
     amounts
 }
 
-/// Principal components of standardised genes, as directions, without batch effects.
+/// Principal components of standardised genes, without batch effects, as directions.
 #[derive(Clone, Debug)]
 pub(super) struct Branch {
     pub(super) genes: PcaFit,
@@ -44,11 +44,10 @@ impl Branch {
         seed: Seed,
     ) -> Result<(Self, Array2<f32>)> {
         let (genes, components) = pca(components, seed).scale(true).fit_transform(expression)?;
-        let features = directions(components);
         // One section comes back unchanged, but becomes the reference that later ones are mapped onto.
         let (batches, features) =
-            Harmony::gentle().seed(seed.0).fit_transform(features.view(), sections)?;
-        Ok((Self { genes, batches }, features))
+            Harmony::gentle().seed(seed.0).fit_transform(components.view(), sections)?;
+        Ok((Self { genes, batches }, directions(features)))
     }
 
     pub(super) fn transform(
@@ -56,8 +55,8 @@ impl Branch {
         expression: &SparseMatrix,
         sections: &Labels,
     ) -> Result<Array2<f32>> {
-        let features = directions(self.genes.transform(expression)?);
-        Ok(self.batches.transform(features.view(), sections)?)
+        let components = self.genes.transform(expression)?;
+        Ok(directions(self.batches.transform(components.view(), sections)?))
     }
 
     /// The components after `rounds` of smoothing, mapped back to the genes.
