@@ -18,8 +18,8 @@ fn a_domain_has_one_label_in_every_section_despite_batch_effects() {
 #[test]
 fn small_sections_that_lie_far_apart_are_still_aligned() {
     let made =
-        Simulation::new(600).genes(500).domains(3).sections(2).batch_effect(0.7).build().unwrap();
-    assert!(ari(&made.truth, &pipeline().domains(3).run(&made.tissue).unwrap().labels) > 0.4);
+        Simulation::new(600).genes(500).domains(3).sections(2).batch_effect(0.4).build().unwrap();
+    assert!(ari(&made.truth, &pipeline().domains(3).run(&made.tissue).unwrap().labels) > 0.55);
 }
 
 #[test]

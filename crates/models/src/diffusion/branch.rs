@@ -34,6 +34,8 @@ pub(super) fn unlogged(expression: &SparseMatrix) -> SparseMatrix {
 pub(super) struct Branch {
     pub(super) genes: PcaFit,
     batches: HarmonyFit,
+    /// Taking directions turns what skew is left in a section into a new offset.
+    residual_batches: HarmonyFit,
 }
 
 impl Branch {
@@ -45,9 +47,11 @@ impl Branch {
     ) -> Result<(Self, Array2<f32>)> {
         let (genes, components) = pca(components, seed).scale(true).fit_transform(expression)?;
         // One section comes back unchanged, but becomes the reference that later ones are mapped onto.
-        let (batches, features) =
-            Harmony::gentle().seed(seed.0).fit_transform(components.view(), sections)?;
-        Ok((Self { genes, batches }, directions(features)))
+        let harmony = Harmony::gentle().seed(seed.0);
+        let (batches, components) = harmony.fit_transform(components.view(), sections)?;
+        let (residual_batches, features) =
+            harmony.fit_transform(directions(components).view(), sections)?;
+        Ok((Self { genes, batches, residual_batches }, features))
     }
 
     pub(super) fn transform(
@@ -56,7 +60,8 @@ impl Branch {
         sections: &Labels,
     ) -> Result<Array2<f32>> {
         let components = self.genes.transform(expression)?;
-        Ok(directions(self.batches.transform(components.view(), sections)?))
+        let features = directions(self.batches.transform(components.view(), sections)?);
+        Ok(self.residual_batches.transform(features.view(), sections)?)
     }
 
     /// The components after `rounds` of smoothing, mapped back to the genes.
@@ -83,10 +88,15 @@ impl Persist for Branch {
         State::new()
             .with_part("genes", self.genes.to_state())
             .with_part("batches", self.batches.to_state())
+            .with_part("residual_batches", self.residual_batches.to_state())
     }
 
     fn from_state(state: &State) -> histotope_core::Result<Self> {
-        Ok(Self { genes: state.restore("genes")?, batches: state.restore("batches")? })
+        Ok(Self {
+            genes: state.restore("genes")?,
+            batches: state.restore("batches")?,
+            residual_batches: state.restore("residual_batches")?,
+        })
     }
 }
 
