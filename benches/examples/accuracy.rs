@@ -2,6 +2,7 @@
 //!
 //! `cargo run --release -p histotope-benches --example accuracy -- DATA [--config FILE.toml]`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -81,11 +82,11 @@ fn main() -> Result {
         let (ari, nmi) = (middle(|run| run.ari), middle(|run| run.nmi));
         let extreme = |pick: fn(f64, f64) -> f64| runs.iter().map(|run| run.ari).fold(ari, pick);
         println!(
-            "| {name} | {ari:.3} | {:.3}–{:.3} | {nmi:.3} | {:.3} | {} | {:.2} |",
+            "| {name} | {ari:.3} | {:.3}–{:.3} | {nmi:.3} | {:.3} | {:?} | {:.2} |",
             extreme(f64::min),
             extreme(f64::max),
             middle(|run| run.confident_ari),
-            middle(|run| run.domains as f64),
+            runs.iter().map(|run| run.domains).collect::<BTreeSet<_>>(),
             middle(|run| run.seconds),
         );
         sections.push(Section { name, ari, nmi, spread: extreme(f64::max) - extreme(f64::min) });

@@ -76,3 +76,29 @@ fn denoised_expression_is_closer_to_each_domain_mean_than_the_input() {
         assert!(after < before / 4.0);
     }
 }
+
+#[test]
+fn spots_without_counts_join_the_domains_around_them() {
+    let made = simulated();
+    let holed = with_values(&made.tissue, |spot, _, values| {
+        values.iter_mut().filter(|_| spot % 9 == 0).for_each(|value| *value = 0.0)
+    });
+    let (found, empty): (_, Vec<_>) =
+        (pipeline().run(&holed).unwrap(), (0..900).step_by(9).collect());
+    assert!(ari(&made.truth.select(&empty).unwrap(), &found.labels.select(&empty).unwrap()) > 0.6);
+}
+
+#[test]
+fn expression_without_a_spatial_pattern_is_one_domain() {
+    let tissue = simulated().tissue;
+    let mut shuffled: Vec<_> = (0..900).collect();
+    shuffled.sort_by_key(|&spot| histotope::Seed(0).stream(spot).0);
+    let noise = with_expression(
+        &tissue,
+        tissue.expression().select_rows(&shuffled).unwrap(),
+        tissue.gene_names().to_vec(),
+    );
+    let found = histotope::Pipeline::new().run(&noise).unwrap();
+    assert_eq!(found.labels.group_count(), 1);
+    assert!(found.notes.iter().any(|note| note.contains("noise")));
+}

@@ -112,7 +112,7 @@ impl DomainCount {
     }
 
     fn members(&self, domains: usize) -> Consensus {
-        Consensus::new(domains).members(8).starts(2).sample(self.sample).seed(self.seed.0)
+        Consensus::new(domains).members(16).starts(2).sample(self.sample).seed(self.seed.0)
     }
 }
 

@@ -15,7 +15,9 @@ impl Stability {
             let steady = (agreements[below] + 4.0 * agreements[index] + agreements[above]) / 6.0;
             // Nearly any tissue splits stably in two or three, which says little about its domains.
             let domains = fewest + index;
-            (domains, steady * (domains as f64 / 5.0).min(1.0).powf(0.3))
+            let informative = (domains as f64 / 5.0).min(1.0).powf(0.3);
+            // On a flat curve the fewer domains win, not the luckier fits.
+            (domains, steady * informative - 0.003 * domains as f64)
         };
         Self { curve: (0..agreements.len()).map(score).collect() }
     }

@@ -1,8 +1,9 @@
 //! From an embedding to labels.
 
 use histotope_cluster::{Clusterer, Stability, Views};
-use histotope_core::Labels;
 use histotope_core::ndarray::Array2;
+use histotope_core::{Graph, Labels};
+use histotope_metrics::morans_i_dense;
 use histotope_models::Encoding;
 use histotope_preprocess::Pca;
 
@@ -10,11 +11,14 @@ use super::assign::Assigner;
 use super::{Layout, Method, Pipeline, Settings};
 use crate::Result;
 
+const NO_PATTERN: &str = "Neighbouring spots are no more alike than distant ones, so any division into domains is noise.";
+
 /// The domains of the kept spots.
 pub(super) struct Division {
     pub(super) labels: Labels,
     pub(super) confidence: Option<Vec<f32>>,
     pub(super) stability: Option<Stability>,
+    pub(super) note: Option<&'static str>,
 }
 
 impl Pipeline {
@@ -32,8 +36,12 @@ impl Pipeline {
             views = views.with_evidence(unsmoothed.view())?;
         }
         let (seed, embedding) = (settings.seed, encoding.embedding.view());
+        let patternless =
+            unsmoothed.as_ref().map(|features| lacks_pattern(features, &layout.graph));
+        let note = patternless.transpose()?.unwrap_or(false).then_some(NO_PATTERN);
         let (domains, stability) = match settings.domains {
             Some(domains) => (domains, None),
+            None if note.is_some() => (1, None),
             None => {
                 self.monitor.report("choosing the number of domains", 0, 1)?;
                 let stability = settings.domain_count.clone().seed(seed.0).fit(&views)?;
@@ -68,7 +76,10 @@ impl Pipeline {
             }
         };
         let assigner = predictor.map_or_else(|| Assigner::by_vote(embedding, &labels, seed), Ok)?;
-        Ok((Division { labels: layout.refine(labels, settings)?, confidence, stability }, assigner))
+        Ok((
+            Division { labels: layout.refine(labels, settings)?, confidence, stability, note },
+            assigner,
+        ))
     }
 }
 
@@ -83,4 +94,15 @@ fn principal_views(encoding: &mut Encoding, settings: &Settings) -> Result<Vec<A
         Ok(pca.fit_transform(view.view())?.1)
     };
     views.into_iter().map(rotate).collect()
+}
+
+/// Whether no feature is more autocorrelated than chance allows. Smoothed noise forms patches that
+/// look stable, so stability alone cannot tell.
+fn lacks_pattern(features: &Array2<f32>, graph: &Graph) -> Result<bool> {
+    if graph.edge_count() == 0 {
+        return Ok(false);
+    }
+    // By chance, Moran's I has a deviation of one over the root of the edges.
+    let threshold = 4.5 / (graph.edge_count() as f64).sqrt();
+    Ok(!morans_i_dense(graph, features.view())?.iter().any(|&index| index > threshold))
 }

@@ -55,7 +55,7 @@ impl Domains {
             spots: layout.spots.clone(),
             genes: Vec::new(),
             missing_genes: Vec::new(),
-            notes: tissue.notes().to_vec(),
+            notes: tissue.notes().iter().cloned().chain(division.note.map(Into::into)).collect(),
             settings,
         })
     }

@@ -64,6 +64,7 @@ impl FittedPipeline {
             labels: layout.refine(labels, &self.settings)?,
             confidence,
             stability: None,
+            note: None,
         };
         let mut domains = Domains::new(tissue, &layout, division, encoding, self.settings.clone())?;
         (domains.genes, domains.missing_genes) = (data.genes, data.missing_genes);

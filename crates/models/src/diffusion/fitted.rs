@@ -9,7 +9,7 @@ use ndarray::{Array2, Axis, concatenate};
 use super::Diffusion;
 use super::branch::{Branch, looks_logged, pca, unlogged};
 use super::ladder::{Ladder, VIEWS};
-use super::walk::{MOST_ROUNDS, Walk};
+use super::walk::Walk;
 use crate::{Encoding, FittedEncoder, Result, Spots};
 
 /// The view, of each branch, that enters the embedding: the one whose local scale is the measured one.
@@ -18,7 +18,7 @@ const CENTRAL_VIEW: usize = 2;
 /// A fitted [`Diffusion`].
 #[derive(Clone, Debug)]
 pub struct FittedDiffusion {
-    rounds: usize,
+    ladder: Ladder,
     /// For expression as given and, where that is logged, unlogged.
     branches: Vec<Branch>,
     /// [`VIEWS`] for each branch.
@@ -42,18 +42,19 @@ impl FittedDiffusion {
             (0..branch_count).map(fit_branch).collect::<Result<_>>()?;
 
         let walk = Walk::new(spots.graph())?;
+        features.iter_mut().for_each(|features| walk.fill_empty(features, spots.expression()));
         let rounds = settings.rounds.unwrap_or_else(|| walk.best_rounds(features[0].view()));
-        let ladder = Ladder { walk: &walk, rounds };
+        let ladder = Ladder::new(rounds, spots.sections());
         let mut fitted_views = Vec::new();
         for (branch, features) in features.iter().enumerate() {
-            fitted_views.extend(ladder.climb(features.view(), |view, pair| {
+            fitted_views.extend(ladder.climb(&walk, features.view(), |view, pair| {
                 monitor.report("smoothing", branch * VIEWS + view, branch_count * VIEWS)?;
                 Ok(pca(components, seed).fit_transform(pair)?)
             })?);
         }
         let (projections, views): (Vec<_>, Vec<_>) = fitted_views.into_iter().unzip();
         let (embedding, embedded) = pca(components, seed).fit_transform(central(&views).view())?;
-        let fitted = Self { rounds, branches, views: projections, embedding };
+        let fitted = Self { ladder, branches, views: projections, embedding };
         let denoised = Some(fitted.branches[0].denoise(spots.expression(), &walk, rounds)?);
         Ok((
             fitted,
@@ -68,27 +69,27 @@ impl FittedDiffusion {
 
     /// The rounds of smoothing that the scales are multiples of.
     pub fn rounds(&self) -> usize {
-        self.rounds
+        self.ladder.rounds
     }
 }
 
 impl FittedEncoder for FittedDiffusion {
     fn transform(&self, spots: &Spots) -> Result<Encoding> {
         let walk = Walk::new(spots.graph())?;
-        let ladder = Ladder { walk: &walk, rounds: self.rounds };
         let (mut views, mut unsmoothed) = (Vec::new(), None);
         for (index, (branch, projections)) in
             self.branches.iter().zip(self.views.chunks(VIEWS)).enumerate()
         {
-            let features = branch.transform(&input_of(index, spots), spots.sections())?;
-            views.extend(
-                ladder
-                    .climb(features.view(), |view, pair| Ok(projections[view].transform(pair)?))?,
-            );
+            let mut features = branch.transform(&input_of(index, spots), spots.sections())?;
+            walk.fill_empty(&mut features, spots.expression());
+            views.extend(self.ladder.climb(&walk, features.view(), |view, pair| {
+                Ok(projections[view].transform(pair)?)
+            })?);
             unsmoothed.get_or_insert(features);
         }
         let embedding = self.embedding.transform(central(&views).view())?;
-        let denoised = Some(self.branches[0].denoise(spots.expression(), &walk, self.rounds)?);
+        let denoised =
+            Some(self.branches[0].denoise(spots.expression(), &walk, self.ladder.rounds)?);
         Ok(Encoding { views, unsmoothed, denoised, ..Encoding::new(embedding) })
     }
 
@@ -100,7 +101,7 @@ impl FittedEncoder for FittedDiffusion {
 impl Persist for FittedDiffusion {
     fn to_state(&self) -> State {
         State::new()
-            .with("rounds", self.rounds)
+            .with_part("ladder", self.ladder.to_state())
             .with_list("branches", &self.branches)
             .with_list("views", &self.views)
             .with_part("embedding", self.embedding.to_state())
@@ -108,12 +109,11 @@ impl Persist for FittedDiffusion {
 
     fn from_state(state: &State) -> histotope_core::Result<Self> {
         let fitted = Self {
-            rounds: state.get("rounds")?,
+            ladder: state.restore("ladder")?,
             branches: state.restore_list("branches")?,
             views: state.restore_list("views")?,
             embedding: state.restore("embedding")?,
         };
-        State::ensure("rounds", (1..=MOST_ROUNDS).contains(&fitted.rounds))?;
         State::ensure("branches", (1..=2).contains(&fitted.branches.len()))?;
         State::ensure("views", fitted.views.len() == VIEWS * fitted.branches.len())?;
         Ok(fitted)

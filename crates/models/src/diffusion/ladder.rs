@@ -1,32 +1,42 @@
 //! The scales of the views.
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use histotope_core::{Labels, Persist, State};
+use ndarray::{Array2, ArrayView2, s};
 
-use super::walk::Walk;
+use super::walk::{MOST_ROUNDS, Walk};
 use crate::Result;
 
 /// The views of each branch.
 pub(super) const VIEWS: usize = 4;
 /// Wider averages cost time and add nothing.
 const WIDEST: usize = 128;
+/// With fewer spots for each round, an average spans its section and tells only which section that is.
+const SPOTS_PER_ROUND: usize = 8;
 
-/// Scales that double from a quarter of `rounds`.
-pub(super) struct Ladder<'a> {
-    pub(super) walk: &'a Walk,
+/// Scales that double from a quarter of `rounds`, up to `widest`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ladder {
     pub(super) rounds: usize,
+    widest: usize,
 }
 
-impl Ladder<'_> {
+impl Ladder {
+    pub(super) fn new(rounds: usize, sections: &Labels) -> Self {
+        let spots = sections.len() / sections.group_count();
+        Self { rounds, widest: (spots / SPOTS_PER_ROUND).clamp(1, WIDEST) }
+    }
+
     /// Calls `project` for each view, on a local average of `values` beside one from four rungs higher.
     pub(super) fn climb<T>(
-        &self,
+        self,
+        walk: &Walk,
         values: ArrayView2<f32>,
         mut project: impl FnMut(usize, ArrayView2<f32>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let rung = |step: usize| ((self.rounds << step) / 4).min(WIDEST);
-        let mut smoothing = self.walk.start(values);
+        let rung = |step: usize| ((self.rounds << step) / 4).min(self.widest);
+        let mut smoothing = walk.start(values);
         let local: Vec<_> = (0..VIEWS).map(|view| smoothing.after(rung(view)).to_owned()).collect();
-        let width = values.len_of(Axis(1));
+        let width = values.ncols();
         let mut pair = Array2::zeros((values.nrows(), 2 * width));
         let view = |(view, local): (usize, Array2<f32>)| {
             pair.slice_mut(s![.., ..width]).assign(&local);
@@ -34,5 +44,17 @@ impl Ladder<'_> {
             project(view, pair.view())
         };
         local.into_iter().enumerate().map(view).collect()
+    }
+}
+
+impl Persist for Ladder {
+    fn to_state(&self) -> State {
+        State::new().with("rounds", self.rounds).with("widest", self.widest)
+    }
+
+    fn from_state(state: &State) -> histotope_core::Result<Self> {
+        let ladder = Self { rounds: state.get("rounds")?, widest: state.get("widest")? };
+        State::ensure("rounds", ladder.rounds <= MOST_ROUNDS && ladder.widest <= WIDEST)?;
+        Ok(ladder)
     }
 }

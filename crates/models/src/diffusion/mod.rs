@@ -69,7 +69,7 @@ impl Diffusion {
     /// Unless the components are set, takes enough of them to tell this many domains apart.
     #[must_use]
     pub fn for_domains(self, domains: usize) -> Self {
-        let enough = Self::COMPONENTS.max(domains.saturating_add(8));
+        let enough = domains.saturating_add(8).clamp(Self::COMPONENTS, 64);
         Self { components: self.components.or(Some(enough)), ..self }
     }
 }

@@ -37,6 +37,32 @@ impl Walk {
         }
     }
 
+    /// Gives each spot without counts the mean features of the nearest spots that have some.
+    /// Left as they are, all such spots would look alike, and become a domain.
+    pub(super) fn fill_empty(&self, features: &mut Array2<f32>, expression: &SparseMatrix) {
+        let is_empty =
+            |&spot: &usize| expression.row(spot).values.iter().all(|&value| value == 0.0);
+        let mut empty: Vec<_> = (0..expression.nrows()).filter(is_empty).collect();
+        if empty.is_empty() {
+            return;
+        }
+        let mut measured = Array2::ones((expression.nrows(), 1));
+        for &spot in &empty {
+            features.row_mut(spot).fill(0.0);
+            measured[[spot, 0]] = 0.0;
+        }
+        let (mut sums, mut weights) = (self.start(features.view()), self.start(measured.view()));
+        for rounds in [2, 8, MOST_ROUNDS] {
+            let (sums, weights) = (sums.after(rounds), weights.after(rounds));
+            for spot in empty.extract_if(.., |spot| weights[[*spot, 0]] > 1e-20) {
+                features.row_mut(spot).assign(&(&sums.row(spot) / weights[[spot, 0]]));
+            }
+            if empty.is_empty() {
+                break;
+            }
+        }
+    }
+
     /// The number of rounds after which the others predict a spot's `values` best.
     ///
     /// This is generalised cross-validation. Deep spots that differ from their neighbours get one
