@@ -50,7 +50,7 @@ use crate::clusterer::{check_count, check_sample};
 pub struct Consensus {
     /// The number of domains.
     pub domains: usize,
-    /// The fewest members, 32 by default. Every view gets the same number.
+    /// The fewest members, 48 by default. Every view gets the same number.
     pub members: usize,
     /// The starts of each member's mixture, 5 by default.
     pub starts: usize,
@@ -85,7 +85,7 @@ impl Consensus {
     pub fn new(domains: usize) -> Self {
         Self {
             domains,
-            members: 32,
+            members: 48,
             starts: 5,
             spare: 4,
             cohesion: 4.0,

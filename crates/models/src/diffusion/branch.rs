@@ -12,7 +12,7 @@ const LARGEST_LOGARITHM: f32 = 21.0;
 
 /// A PCA that is fast at any size, and as exact as clustering needs.
 pub(super) fn pca(components: usize, seed: Seed) -> Pca {
-    Pca::new(components).sample(50_000).tolerance(1e-2).seed(seed.0)
+    Pca::new(components).sample(50_000).tolerance(1e-3).seed(seed.0)
 }
 
 /// Whether the values can be logarithms of counts, which scaled values cannot.
