@@ -2,7 +2,8 @@
 //!
 //! [`MarkerTest`] finds the genes that set each domain apart. On the neighbour graph of an
 //! embedding, [`Paga`] shows how domains connect, [`Pseudotime`] orders spots from a root, and
-//! [`Umap`] lays them out in two dimensions. [`Deconvolution`] reads each spot as a mixture of domains.
+//! [`Umap`] lays them out in two dimensions. [`Deconvolution`] reads each spot as a mixture of domains,
+//! and [`ModalityShapley`] tells which kind of data decides its domain.
 //!
 //! ```
 //! use histotope_analysis::MarkerTest;
@@ -16,6 +17,7 @@
 //! # Ok::<(), histotope_analysis::Error>(())
 //! ```
 
+mod contributions;
 mod deconvolution;
 mod error;
 mod markers;
@@ -23,6 +25,7 @@ mod paga;
 mod pseudotime;
 mod umap;
 
+pub use contributions::{Contributions, ModalityShapley};
 pub use deconvolution::{Deconvolution, Mixtures};
 pub use error::{Error, Result};
 pub use markers::{Marker, MarkerMethod, MarkerTest, Markers};

@@ -18,7 +18,7 @@ pub(crate) struct Inspect {
 
 impl Inspect {
     pub(crate) fn execute(self) -> Result {
-        let pipeline = Pipeline::from(self.pipeline.settings()?);
+        let pipeline = Pipeline::from(self.pipeline.settings(&self.input)?);
         let tissue = self.input.read()?;
         say(Summary::of(&tissue))?;
         match pipeline.plan(&tissue) {

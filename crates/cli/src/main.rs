@@ -4,6 +4,7 @@ mod analyse;
 mod apply;
 mod demo;
 mod finish;
+mod image;
 mod inspect;
 mod options;
 mod recluster;

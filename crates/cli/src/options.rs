@@ -6,11 +6,12 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use histotope::core::ValueKind;
 use histotope::io::{Format, Reader, Stored};
-use histotope::models::Device;
+use histotope::models::{Device, MustPreset};
 use histotope::{Method, Model, Seed, Settings, Tissue};
 
 use crate::Result;
 use crate::analyse::AnalysisOptions;
+use crate::image::{ImageFiles, ImageOptions};
 
 /// A parser that offers the given names in help and completions.
 pub(crate) fn one_of<T: Copy + Send + Sync + 'static>(
@@ -35,6 +36,17 @@ const VALUE_KINDS: [(&str, ValueKind); 4] = [
 
 const DEVICES: [(&str, Device); 3] =
     [("cpu", Device::Cpu), ("cuda", Device::Cuda), ("metal", Device::Metal)];
+
+const MUST_PRESETS: [(&str, MustPreset); 8] = [
+    ("early-embryo", MustPreset::EarlyEmbryo),
+    ("late-embryo", MustPreset::LateEmbryo),
+    ("stereo-seq-bulb", MustPreset::StereoSeqBulb),
+    ("dlpfc", MustPreset::Dlpfc),
+    ("coronal-brain", MustPreset::CoronalBrain),
+    ("sagittal-brain", MustPreset::SagittalBrain),
+    ("hippocampus", MustPreset::Hippocampus),
+    ("slide-seq-bulb", MustPreset::SlideSeqBulb),
+];
 
 /// What to read, and how.
 #[derive(Args)]
@@ -78,6 +90,9 @@ pub(crate) struct InputOptions {
     /// A table of annotations, such as true labels or sample names, joined by barcode
     #[arg(long, value_name = "FILE", help_heading = "Reading")]
     side_table: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub(crate) images: ImageFiles,
 }
 
 impl InputOptions {
@@ -92,7 +107,7 @@ impl InputOptions {
         reader.table.clone_from(&self.table);
         reader.positions.clone_from(&self.positions);
         reader.side_tables.clone_from(&self.side_table);
-        Ok(reader.read_all(&self.inputs)?)
+        self.images.attach_to(reader.read_all(&self.inputs)?)
     }
 
     /// The one input as a stored AnnData, for what a tissue does not hold.
@@ -175,11 +190,25 @@ pub(crate) struct PipelineOptions {
     /// Where a neural model is trained [default: cpu]
     #[arg(long, value_parser = one_of(DEVICES))]
     device: Option<Device>,
+
+    /// The paper's settings of the model must for one of its data sets
+    #[arg(long, value_name = "NAME", value_parser = one_of(MUST_PRESETS))]
+    must_preset: Option<MustPreset>,
+
+    #[command(flatten)]
+    image: ImageOptions,
 }
 
 impl PipelineOptions {
-    pub(crate) fn settings(&self) -> Result<Settings> {
+    pub(crate) fn settings(&self, input: &InputOptions) -> Result<Settings> {
         let mut settings = self.cluster.settings(self.model)?;
+        self.image.apply(&input.images, &mut settings)?;
+        if let Some(preset) = self.must_preset {
+            if settings.model != Model::Must {
+                return Err("--must-preset has no effect without --model must".into());
+            }
+            settings.must = settings.must.preset(preset);
+        }
         if let Some(device) = self.device {
             device.check()?;
             settings.set_device(device);

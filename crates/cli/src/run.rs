@@ -26,7 +26,7 @@ impl Run {
                     .into(),
             );
         }
-        let settings = self.pipeline.settings()?;
+        let settings = self.pipeline.settings(&self.input)?;
         let progress = Progress::start("reading");
         fit_and_write(&self.input.read()?, settings, &self.output, self.input.title(), progress)
     }

@@ -22,6 +22,7 @@
 //! | `pipeline` | [`Pipeline`], in memory, without candle, arrow or HDF5 |
 //! | `output` (default) | Result files, markers, the report and saved pipelines |
 //! | `neural` (default) | The trained models, on candle |
+//! | `download` (default) | Fetching the weights that image features need |
 //! | `cuda`, `metal` | Their training on a GPU |
 //! | `zarr` (default) | Zarr and SpatialData input |
 //! | `serde` | Settings that can be serialised |

@@ -1,7 +1,8 @@
 //! Decompositions of small dense matrices.
 
 use faer::Side;
-use ndarray::{Array1, Array2, ArrayView2, s};
+use faer::linalg::solvers::Solve;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use crate::bridge::{as_faer, from_faer};
 
@@ -34,6 +35,16 @@ pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Option<Eigen> {
 /// Orthonormal columns that span those of a tall matrix, by Householder QR.
 pub fn orthonormal_basis(matrix: ArrayView2<f64>) -> Array2<f64> {
     from_faer(as_faer(matrix).qr().compute_thin_Q().as_ref())
+}
+
+/// The `x` with `matrix · x = right`, by Cholesky; `None` unless the matrix is positive definite.
+pub fn solve_positive_definite(
+    matrix: ArrayView2<f64>,
+    right: ArrayView1<f64>,
+) -> Option<Array1<f64>> {
+    let solution =
+        as_faer(matrix).llt(Side::Lower).ok()?.solve(as_faer(right.insert_axis(Axis(1))));
+    Some(solution.col(0).iter().copied().collect())
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ mod sparse;
 
 pub use bridge::Real;
 pub use chebyshev::top_eigen_of_graph;
-pub use decompose::{Eigen, orthonormal_basis, symmetric_eigen};
+pub use decompose::{Eigen, orthonormal_basis, solve_positive_definite, symmetric_eigen};
 pub use elementary::{exp, ln_1p};
 pub use krylov::{PartialEigen, TopEigen};
 pub use panels::{Lane, PANEL, Panels};

@@ -29,6 +29,9 @@ pub struct Encoding {
     pub denoised: Option<Denoised>,
     /// What self-expression found. It describes the fitted spots alone, so a transform has none.
     pub subspaces: Option<Subspaces>,
+    /// The modalities that the embedding was fused from.
+    #[cfg(feature = "neural")]
+    pub fusion: Option<crate::Fusion>,
 }
 
 impl Encoding {
@@ -42,6 +45,8 @@ impl Encoding {
             losses: LossHistory::new(),
             denoised: None,
             subspaces: None,
+            #[cfg(feature = "neural")]
+            fusion: None,
         }
     }
 }

@@ -73,6 +73,59 @@ pub enum Error {
     #[error("the checkpoint is of other data, settings or seed; remove it to start afresh")]
     ForeignCheckpoint,
 
+    /// A section has no image to cut patches from.
+    #[error(
+        "the section {section:?} has no image; give it one with its scale, or leave the image out"
+    )]
+    NoImage {
+        /// Its name.
+        section: String,
+    },
+
+    /// A spot's patch would show nothing of the image.
+    #[error(
+        "the spot {spot:?} lies at pixel ({x:.0}, {y:.0}), outside the image of {width} × {height}; \
+         check the image's scale"
+    )]
+    OutsideImage {
+        /// Its name.
+        spot: String,
+        /// Its column.
+        x: f64,
+        /// Its row.
+        y: f64,
+        /// The image's columns.
+        width: usize,
+        /// The image's rows.
+        height: usize,
+    },
+
+    /// A model that was fitted with image features is given spots without.
+    #[error(
+        "the model was fitted with image features, but these spots have none; give the same kind"
+    )]
+    NoImageFeatures,
+
+    /// The pretrained weights are not on this machine, and cannot be fetched.
+    #[error(
+        "the weights of ResNet-50 cannot be downloaded ({cause}); get model.safetensors from \
+         https://huggingface.co/timm/resnet50.a1_in1k and name it with --image-weights or the \
+         setting `morphology.weights`, or leave the image out"
+    )]
+    NoWeights {
+        /// What went wrong.
+        cause: String,
+    },
+
+    /// A file of weights cannot be used.
+    #[error("{} cannot be read as a safetensors file of ResNet-50 ({cause}); replace it", file.display())]
+    Weights {
+        /// The file.
+        file: std::path::PathBuf,
+        /// What went wrong.
+        cause: String,
+    },
+
     /// An [`Encoder`](crate::Encoder) from another crate failed.
     #[error(transparent)]
     Foreign(Box<dyn std::error::Error + Send + Sync>),

@@ -28,6 +28,10 @@ mod error;
 #[cfg(feature = "neural")]
 mod gate;
 #[cfg(feature = "neural")]
+mod morphology;
+#[cfg(feature = "neural")]
+mod must;
+#[cfg(feature = "neural")]
 mod neural;
 mod spots;
 #[cfg(feature = "neural")]
@@ -42,6 +46,13 @@ pub use encoding::{Encoding, LossHistory, Subspaces};
 pub use error::{Error, Result};
 #[cfg(feature = "neural")]
 pub use gate::{FittedGate, Gate};
+#[cfg(feature = "neural")]
+pub use morphology::{Morphology, PatchSize, ResNet50};
+#[cfg(feature = "neural")]
+pub use must::{
+    Augmentation, FittedLayout, FittedMust, Fusion, LayoutNetwork, ModalityEmbedding, Must,
+    MustPreset, Nonlinearity, Topology,
+};
 #[cfg(feature = "neural")]
 pub use neural::{
     device::Device,

@@ -26,6 +26,7 @@ pub struct Spots<'a> {
     sections: &'a Labels,
     graph: &'a Graph,
     cell_types: Option<&'a Labels>,
+    image_features: Option<ArrayView2<'a, f32>>,
 }
 
 impl<'a> Spots<'a> {
@@ -49,7 +50,7 @@ impl<'a> Spots<'a> {
         check::length("nodes in the graph", graph.node_count(), spots)?;
         check::positions(positions)?;
         expression.check_finite("expression")?;
-        Ok(Self { expression, positions, sections, graph, cell_types: None })
+        Ok(Self { expression, positions, sections, graph, cell_types: None, image_features: None })
     }
 
     /// Gives the cell type-aware graph these labels in place of its own pre-clusters.
@@ -59,6 +60,17 @@ impl<'a> Spots<'a> {
     pub fn with_cell_types(self, cell_types: &'a Labels) -> Result<Self> {
         check::length("cell type labels", cell_types.len(), self.spot_count())?;
         Ok(Self { cell_types: Some(cell_types), ..self })
+    }
+
+    /// Describes the image around each spot by one row of features, from any model.
+    ///
+    /// # Errors
+    /// Unless there is one row for each spot, with at least one feature, and all are finite.
+    pub fn with_image_features(self, features: ArrayView2<'a, f32>) -> Result<Self> {
+        check::length("rows of image features", features.nrows(), self.spot_count())?;
+        check::nonzero("image features", features.ncols())?;
+        check::finite("the image features", features)?;
+        Ok(Self { image_features: Some(features), ..self })
     }
 
     /// The number of spots.
@@ -94,5 +106,10 @@ impl<'a> Spots<'a> {
     /// What [`with_cell_types`](Self::with_cell_types) gave.
     pub fn cell_types(&self) -> Option<&'a Labels> {
         self.cell_types
+    }
+
+    /// What [`with_image_features`](Self::with_image_features) gave.
+    pub fn image_features(&self) -> Option<ArrayView2<'a, f32>> {
+        self.image_features
     }
 }

@@ -57,9 +57,11 @@ fn matrix(rows: &[Vec<f32>]) -> Array2<f32> {
 
 impl Reference {
     pub(crate) fn load() -> Self {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/models/references.json");
-        let matrices: HashMap<String, Vec<Vec<f32>>> =
-            serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+        let read = |name| -> HashMap<String, Vec<Vec<f32>>> {
+            let path = format!("{}/../../fixtures/models/{name}.json", env!("CARGO_MANIFEST_DIR"));
+            serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
+        };
+        let matrices: HashMap<_, _> = ["references", "must"].into_iter().flat_map(read).collect();
         let sparse = |name| SparseMatrix::from_dense(matrix(&matrices[name]).view()).unwrap();
         let types: Labels = matrices["tissue.types"][0].iter().map(|&kind| kind as u8).collect();
         Self {

@@ -18,7 +18,7 @@ pub(crate) fn pipeline() -> Pipeline {
 
 /// A pipeline whose model, if it trains, takes only a few steps.
 pub(crate) fn brief(model: Model) -> Pipeline {
-    let text = "gate.training.steps = 30\nstmsgal.gate.training.steps = 30";
+    let text = "gate.training.steps = 30\nstmsgal.gate.training.steps = 30\nmust.training.steps = 30\nmust.layout.steps = 5";
     Pipeline::from(Settings::from_toml(text, Some(model)).unwrap()).domains(DOMAINS)
 }
 

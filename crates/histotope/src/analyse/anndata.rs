@@ -6,7 +6,7 @@ use histotope_io::{Additions, Element};
 use histotope_report::palette;
 use serde_json::json;
 
-use super::Analysed;
+use super::{Analysed, Modalities};
 use crate::Result;
 use crate::output::EMBEDDING;
 
@@ -55,6 +55,9 @@ impl Analysed<'_> {
         if let Some(mixtures) = &self.mixtures {
             additions = additions.obsm("domain_proportions", mixtures.proportions.clone());
         }
+        if let Some(modalities) = &self.modalities {
+            additions = modalities.add_to(additions, self.tissue, found)?;
+        }
         Ok(additions)
     }
 
@@ -74,7 +77,11 @@ impl Analysed<'_> {
         let time = self.trajectory.iter().map(|it| ("dpt_pseudotime".to_owned(), &it.pseudotime));
         let purity = self.mixtures.iter().map(|it| ("domain_purity".to_owned(), &it.purity));
         let genes = self.genes.iter().map(|it| (format!("{}_denoised", it.name), &it.denoised));
-        time.chain(purity).chain(genes).map(|(name, values)| (name, floats(values.iter().copied())))
+        let columns = time
+            .chain(purity)
+            .chain(genes)
+            .map(|(name, values)| (name, floats(values.iter().copied())));
+        columns.chain(self.modalities.iter().flat_map(Modalities::columns))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What follows from the domains of a result: markers always, and the slower steps that were asked for.
 
 mod anndata;
+mod modalities;
 mod pictures;
 mod settings;
 mod stored;
@@ -12,6 +13,7 @@ use histotope_graph::NearestNeighbours;
 pub use settings::Analysis;
 pub use stored::StoredResult;
 
+pub(crate) use self::modalities::Modalities;
 use self::settings::{find_gene, find_spot};
 use crate::{Domains, Result};
 
@@ -28,6 +30,7 @@ pub(crate) struct Analysed<'a> {
     trajectory: Option<Trajectory>,
     mixtures: Option<Mixtures>,
     genes: Vec<GeneMap>,
+    pub(crate) modalities: Option<Modalities>,
 }
 
 /// The nearest neighbours in the embedding, among the spots that were kept.
@@ -65,6 +68,7 @@ impl<'a> Analysed<'a> {
             trajectory: None,
             mixtures: None,
             genes: Vec::new(),
+            modalities: Modalities::of(tissue, found)?,
         };
         let labels = found.labels.select(&found.spots)?;
         if steps.deconvolve {

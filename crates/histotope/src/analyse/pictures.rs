@@ -18,7 +18,8 @@ impl Analysed<'_> {
         if let Some(markers) = &self.markers {
             report = report.markers(markers, self.expression);
         }
-        if let Some(layout) = &self.layout {
+        let own_layout = self.modalities.as_ref().and_then(|it| it.layout.as_ref());
+        if let Some(layout) = self.layout.as_ref().or(own_layout) {
             report = report.layout(layout.view());
         }
         if let Some(paga) = &self.paga {
@@ -110,6 +111,10 @@ impl Analysed<'_> {
             let proportions = map.proportions(labels.names(), mixtures.proportions.view())?;
             figures.push(("proportions", proportions));
             figures.push(("purity", map.values("Purity", &mixtures.purity)?));
+        }
+        if let Some(modalities) = &self.modalities {
+            let maps = modalities.figures(map)?.map(|(figure, _)| figure);
+            figures.extend(["contributions_input", "contributions_fused"].into_iter().zip(maps));
         }
         Ok(figures)
     }

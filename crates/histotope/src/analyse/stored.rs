@@ -6,11 +6,11 @@ use histotope_cluster::Stability;
 use histotope_core::ndarray::Axis;
 use histotope_core::{Column, Labels, Tissue, check};
 use histotope_io::{Additions, Element, Stored, update_h5ad};
-use histotope_models::Encoding;
+use histotope_models::{Encoding, Error as ModelError};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::Analysis;
+use super::{Analysis, Modalities};
 use crate::output::{EMBEDDING, Output, RESULT};
 use crate::{Domains, Error, FittedPipeline, Result, Settings};
 
@@ -36,6 +36,7 @@ pub struct StoredResult<'a> {
     tissue: &'a Tissue,
     folder: PathBuf,
     found: Domains,
+    modalities: Option<Modalities>,
     /// `uns["histotope"]`.
     record: Element,
 }
@@ -50,7 +51,8 @@ impl<'a> StoredResult<'a> {
         let stored = Stored::open(folder.join(RESULT))?;
         let record = stored.element("uns/histotope")?;
         let found = restore(tissue, &stored, &record)?;
-        Ok(Self { tissue, folder, found, record })
+        let modalities = Modalities::stored(tissue, &stored, &found);
+        Ok(Self { tissue, folder, found, modalities, record })
     }
 
     /// The steps that the result has, to which more can be added.
@@ -76,6 +78,7 @@ impl<'a> StoredResult<'a> {
         output.title = field(&self.record, "title");
         let scores: Option<std::collections::BTreeMap<_, _>> = field(&self.record, "scores");
         output.scores = scores.into_iter().flatten().collect();
+        output.modalities = self.modalities.clone();
         let mut spots = output.spot_table()?;
         // A lone section is named after its file, which is now the result's.
         if let Some(name) = field::<String>(&self.record, "section") {
@@ -95,7 +98,13 @@ impl<'a> StoredResult<'a> {
         if !FittedPipeline::is_in(&self.folder) {
             return Ok(());
         }
-        let applied = FittedPipeline::load(&self.folder)?.apply(self.tissue)?;
+        let applied = match FittedPipeline::load(&self.folder)?.apply(self.tissue) {
+            // The result does not hold the image that the model needs.
+            Err(Error::Models(ModelError::NoImage { .. } | ModelError::NoImageFeatures)) => {
+                return Ok(());
+            }
+            applied => applied?,
+        };
         if applied.settings.model == self.found.settings.model && applied.spots == self.found.spots
         {
             (self.found.encoding.denoised, self.found.genes) =
@@ -133,6 +142,7 @@ fn restore(tissue: &Tissue, stored: &Stored, record: &Element) -> Result<Domains
         encoding,
         spots,
         genes: Vec::new(),
+        gene_importance: None,
         missing_genes: Vec::new(),
         notes: field(record, "notes").unwrap_or_default(),
         settings: settings(record)?,

@@ -10,7 +10,7 @@ use histotope_io::{check_output, write_atomically, write_csv, write_h5ad, write_
 use histotope_preprocess::{Normalisation, log1p};
 use histotope_report::TissueMap;
 
-use crate::analyse::Analysed;
+use crate::analyse::{Analysed, Modalities};
 use crate::{Domains, Result, Scores};
 
 /// The key of the embedding in `obsm`.
@@ -51,12 +51,14 @@ pub struct Output<'a> {
     found: &'a Domains,
     pub(crate) title: Option<String>,
     pub(crate) scores: Vec<(String, f64)>,
+    /// Those of a stored result, whose model is not at hand.
+    pub(crate) modalities: Option<Modalities>,
 }
 
 impl<'a> Output<'a> {
     /// The output for the domains `found` in `tissue`.
     pub fn new(tissue: &'a Tissue, found: &'a Domains) -> Self {
-        Self { tissue, found, title: None, scores: Vec::new() }
+        Self { tissue, found, title: None, scores: Vec::new(), modalities: None }
     }
 
     /// Sets the heading of the report.
@@ -105,7 +107,8 @@ impl<'a> Output<'a> {
     ) -> Result<()> {
         let tissue = self.tissue;
         let expression = log_normalised(tissue)?;
-        let analysed = Analysed::new(tissue, self.found, &expression)?;
+        let mut analysed = Analysed::new(tissue, self.found, &expression)?;
+        analysed.modalities = analysed.modalities.or_else(|| self.modalities.clone());
         let data = || {
             store(&analysed)?;
             write_parquet(&analysed.add_to_table(spots)?, folder.join(SPOTS))?;

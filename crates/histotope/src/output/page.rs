@@ -17,6 +17,11 @@ impl Output<'_> {
             report = report.confidence(confidence);
         }
         report = analysed.add_to_report(report);
+        if let Some(modalities) = &analysed.modalities {
+            for (figure, caption) in modalities.figures(map)? {
+                report = report.figure(figure, caption);
+            }
+        }
         if let Some(stability) = &found.stability {
             report = report.domain_count("Stability", stability.curve(), stability.best());
         }

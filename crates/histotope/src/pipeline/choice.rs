@@ -66,6 +66,9 @@ named! {
         /// GATE with multiscale self-expression and self-supervision.
         #[cfg(feature = "neural")]
         Stmsgal = "stmsgal",
+        /// Expression, position and, on request, histology, fused by their topology.
+        #[cfg(feature = "neural")]
+        Must = "must",
     }
 }
 

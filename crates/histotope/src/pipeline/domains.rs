@@ -26,6 +26,8 @@ pub struct Domains {
     pub spots: Vec<usize>,
     /// The tissue's gene for each one that the model saw; `None` for a fitted gene that it lacks.
     pub genes: Vec<Option<usize>>,
+    /// Domains × [`genes`](Self::genes): how far each gene moves MuST's embedding towards each domain.
+    pub gene_importance: Option<Array2<f32>>,
     /// The fitted genes that the tissue lacks, when a pipeline is applied to a new one.
     pub missing_genes: Vec<String>,
     /// What was assumed or left out on the way, for the user to see.
@@ -54,10 +56,21 @@ impl Domains {
             encoding,
             spots: layout.spots.clone(),
             genes: Vec::new(),
+            gene_importance: None,
             missing_genes: Vec::new(),
             notes: tissue.notes().iter().cloned().chain(division.note.map(Into::into)).collect(),
             settings,
         })
+    }
+
+    /// Finds the importance of genes, if the model can tell it from the `expression` that it saw.
+    #[cfg(feature = "neural")]
+    pub(super) fn weigh_genes(&mut self, expression: &histotope_core::SparseMatrix) -> Result<()> {
+        if let Some(fusion) = &self.encoding.fusion {
+            self.gene_importance =
+                Some(fusion.gene_importance(expression, &self.labels.select(&self.spots)?)?);
+        }
+        Ok(())
     }
 
     /// The embedding with one row for each spot of the tissue; NaN for one that was filtered out.

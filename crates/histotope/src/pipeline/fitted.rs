@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use histotope_core::Tissue;
+use histotope_core::ndarray::ArrayView2;
 use histotope_models::FittedEncoder;
 use histotope_preprocess::{HarmonyFit, Preprocessor};
 
@@ -51,9 +52,31 @@ impl FittedPipeline {
     /// If more than half of the fitted genes are missing, the values are on another scale than the
     /// fitted ones, or several sections evidently lie on top of each other without being told apart.
     pub fn apply(&self, tissue: &Tissue) -> Result<Domains> {
+        self.label(tissue, None)
+    }
+
+    /// Like [`apply`](Self::apply), for a pipeline that was fitted with
+    /// [image features](super::Pipeline::image_features) of your own.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), or unless there is a row like the fitted ones for each spot.
+    #[cfg(feature = "neural")]
+    pub fn apply_with_image_features(
+        &self,
+        tissue: &Tissue,
+        features: ArrayView2<f32>,
+    ) -> Result<Domains> {
+        self.label(tissue, Some(features))
+    }
+
+    #[cfg_attr(not(feature = "neural"), expect(unused_variables))]
+    fn label(&self, tissue: &Tissue, features: Option<ArrayView2<f32>>) -> Result<Domains> {
         super::layout::check_sections(tissue)?;
         let data = self.preprocessor.transform(tissue)?;
         let layout = Layout::new(tissue, data.spots, &self.settings)?;
+        #[cfg(feature = "neural")]
+        let (layout, _) =
+            layout.with_image(tissue, features, self.settings.clone(), &Default::default())?;
         let mut encoding = self.encoder.transform(&layout.with(&data.expression)?)?;
         (encoding.views, encoding.unsmoothed) = (Vec::new(), None);
         if let Some(batches) = &self.batches {
@@ -69,6 +92,8 @@ impl FittedPipeline {
         let mut domains = Domains::new(tissue, &layout, division, encoding, self.settings.clone())?;
         (domains.genes, domains.missing_genes) = (data.genes, data.missing_genes);
         domains.notes.extend(data.notes);
+        #[cfg(feature = "neural")]
+        domains.weigh_genes(&data.expression)?;
         Ok(domains)
     }
 }

@@ -15,6 +15,7 @@ pub(super) struct Layout {
     positions: Array2<f64>,
     pub(super) sections: Labels,
     pub(super) graph: Graph,
+    pub(super) image_features: Option<Array2<f32>>,
 }
 
 impl Layout {
@@ -22,11 +23,13 @@ impl Layout {
         let positions = tissue.positions().select(Axis(0), &spots);
         let sections = tissue.sections().select(&spots)?.without_empty_groups();
         let graph = settings.neighbourhood().build_sections(positions.view(), &sections)?;
-        Ok(Self { spots, positions, sections, graph })
+        Ok(Self { spots, positions, sections, graph, image_features: None })
     }
 
     pub(super) fn with<'a>(&'a self, expression: &'a SparseMatrix) -> Result<Spots<'a>> {
-        Ok(Spots::new(expression, self.positions.view(), &self.sections, &self.graph)?)
+        let spots = Spots::new(expression, self.positions.view(), &self.sections, &self.graph)?;
+        let features = self.image_features.as_ref();
+        Ok(features.map_or(Ok(spots), |features| spots.with_image_features(features.view()))?)
     }
 
     /// Takes the vote among neighbours, if the settings ask for it.

@@ -5,6 +5,8 @@ mod choice;
 mod divide;
 mod domains;
 mod fitted;
+#[cfg(feature = "neural")]
+mod image;
 mod layout;
 mod plan;
 #[cfg(feature = "output")]
@@ -49,6 +51,8 @@ pub struct Pipeline {
     settings: Settings,
     own_encoder: Option<Arc<dyn Encoder>>,
     own_clusterer: Option<Arc<dyn Clusterer>>,
+    #[cfg(feature = "neural")]
+    image_features: Option<Arc<histotope_core::ndarray::Array2<f32>>>,
     monitor: Monitor,
 }
 
@@ -121,6 +125,8 @@ impl Pipeline {
         check_domains(&settings, spots)?;
         self.encoder(&settings).check(spots)?;
         layout::check_sections(tissue)?;
+        #[cfg(feature = "neural")]
+        self.check_image(tissue, &settings)?;
         #[cfg(feature = "output")]
         settings.analysis.check(tissue, settings.domains)?;
         Ok(settings)
@@ -144,10 +150,16 @@ impl Pipeline {
         let (preprocessor, data) = settings.recipe().fit(tissue)?;
         check_domains(&settings, data.spots.len())?;
         let layout = Layout::new(tissue, data.spots, &settings)?;
+        #[cfg(feature = "neural")]
+        let (layout, settings) =
+            layout.with_image(tissue, self.own_features(), settings, &self.monitor)?;
 
         let encoder = self.encoder(&settings);
         let (fitted_encoder, mut encoding) =
             encoder.fit(&layout.with(&data.expression)?, settings.seed, &self.monitor)?;
+        #[cfg(feature = "neural")]
+        let expression = encoding.fusion.is_some().then_some(data.expression);
+        #[cfg(not(feature = "neural"))]
         drop(data.expression);
         let needs_aligning = layout.sections.group_count() > 1 && !encoder.aligns_sections();
         let batches =
@@ -157,6 +169,8 @@ impl Pipeline {
         let mut domains = Domains::new(tissue, &layout, division, encoding, settings.clone())?;
         domains.genes = data.genes;
         domains.notes.extend(data.notes);
+        #[cfg(feature = "neural")]
+        let settings = image::conclude(&mut domains, tissue, &layout, expression.as_ref())?;
         let fitted = FittedPipeline {
             settings: Settings {
                 // Its spots and genes are this tissue's, and need not be in the next.

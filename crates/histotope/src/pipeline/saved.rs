@@ -88,6 +88,8 @@ impl FittedPipeline {
                 "diffusion" => Arc::new(FittedDiffusion::from_state(state)?),
                 #[cfg(feature = "neural")]
                 "gate" | "stmsgal" => Arc::new(histotope_models::FittedGate::from_state(state)?),
+                #[cfg(feature = "neural")]
+                "must" => Arc::new(histotope_models::FittedMust::from_state(state)?),
                 _ => return Ok(None),
             }))
         })

@@ -8,7 +8,7 @@ use histotope_cluster::{
 use histotope_core::{Seed, check};
 use histotope_graph::Neighbourhood;
 #[cfg(feature = "neural")]
-use histotope_models::{Device, Gate, Stmsgal};
+use histotope_models::{Device, Gate, Morphology, Must, Stmsgal};
 use histotope_models::{Diffusion, Encoder};
 use histotope_preprocess::{Harmony, Preprocessing};
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,12 @@ pub struct Settings {
     /// STMSGAL.
     #[cfg(feature = "neural")]
     pub stmsgal: Stmsgal,
+    /// MuST.
+    #[cfg(feature = "neural")]
+    pub must: Must,
+    /// How the image is described for MuST; if unset, the image is not used.
+    #[cfg(feature = "neural")]
+    pub morphology: Option<Morphology>,
     /// The removal of batch effects from a trained model's embedding.
     pub harmony: Harmony,
     /// The choice of the number of domains.
@@ -99,6 +105,10 @@ impl Default for Settings {
             gate: Gate::default(),
             #[cfg(feature = "neural")]
             stmsgal: Stmsgal::default(),
+            #[cfg(feature = "neural")]
+            must: Must::default(),
+            #[cfg(feature = "neural")]
+            morphology: None,
             harmony: Harmony::gentle(),
             domain_count: DomainCount::default(),
             consensus: Consensus::default(),
@@ -164,6 +174,7 @@ impl Settings {
     pub fn set_device(&mut self, device: Device) {
         self.gate.training.device = device;
         self.stmsgal.gate.training.device = device;
+        self.must.training.device = device;
     }
 
     /// The settings as TOML, without the tables of models and clusterers that are not in use.
@@ -237,6 +248,8 @@ impl Settings {
             Model::Diffusion => Diffusion::preprocessing(),
             #[cfg(feature = "neural")]
             Model::Gate | Model::Stmsgal => Gate::preprocessing(),
+            #[cfg(feature = "neural")]
+            Model::Must => Must::preprocessing(),
         })
     }
 
@@ -251,6 +264,8 @@ impl Settings {
             Model::Gate => Arc::new(self.gate.clone()),
             #[cfg(feature = "neural")]
             Model::Stmsgal => Arc::new(self.stmsgal.clone()),
+            #[cfg(feature = "neural")]
+            Model::Must => Arc::new(self.must.clone()),
         }
     }
 }

@@ -4,7 +4,7 @@ use histotope_core::{Graph, Labels, Monitor, Seed, SparseMatrix};
 use histotope_models::{Batches, Device, Encoder, Error, Gate, Spots, Stmsgal, Support, Training};
 use ndarray::Array2;
 
-use crate::sample::{Sample, brief_training, encoders, gate};
+use crate::sample::{Sample, all_encoders, brief_training, gate};
 
 /// Spots that share one position, in a chain or without edges.
 fn degenerate(expression: Array2<f32>, joined: bool) -> Sample {
@@ -25,7 +25,7 @@ fn degenerate_tissues_give_finite_embeddings() {
     for expression in [Array2::zeros((20, 5)), Array2::ones((20, 1)), varied((4, 3))] {
         for joined in [true, false] {
             let sample = degenerate(expression.clone(), joined);
-            for encoder in encoders(&brief_training()) {
+            for encoder in all_encoders(&brief_training()) {
                 assert!(sample.encode(&*encoder).embedding.iter().all(|value| value.is_finite()));
             }
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use histotope_core::{Monitor, Seed, State};
 use histotope_models::{CheckpointStore, Checkpoints, Error, Result};
 
-use crate::sample::{Sample, assert_identical, brief_training, encoders};
+use crate::sample::{Sample, all_encoders, assert_identical, brief_training};
 
 #[derive(Debug, Default)]
 struct InMemory(Mutex<Option<State>>);
@@ -27,7 +27,7 @@ fn running(first: usize, last: usize) -> Monitor {
     let own = Arc::new(OnceLock::<Monitor>::new());
     let heard = Arc::clone(&own);
     let monitor = Monitor::new(move |progress| {
-        assert!(progress.done >= first);
+        assert!(progress.stage != "training" || progress.done >= first);
         if progress.done == last {
             heard.get().unwrap().cancel();
         }
@@ -39,8 +39,8 @@ fn running(first: usize, last: usize) -> Monitor {
 fn a_resumed_run_ends_as_one_that_never_stopped() {
     let (sample, store) = (Sample::new(500), Arc::new(InMemory::default()));
     let checkpoints = Checkpoints::new(store.clone(), NonZeroUsize::new(10).unwrap());
-    let resumable = encoders(&brief_training().checkpoints(checkpoints));
-    for (plain, resumable) in encoders(&brief_training()).iter().zip(resumable) {
+    let resumable = all_encoders(&brief_training().checkpoints(checkpoints));
+    for (plain, resumable) in all_encoders(&brief_training()).iter().zip(resumable) {
         *store.0.lock().unwrap() = None;
         let fit = |seed, monitor: Monitor| resumable.fit(&sample.spots(), Seed(seed), &monitor);
         for (first, last) in [(1, 3), (4, 23)] {

@@ -2,7 +2,10 @@
 
 use histotope_core::{Graph, Labels, Monitor, Seed, SparseMatrix};
 use histotope_graph::Neighbourhood;
-use histotope_models::{Batches, Encoder, Encoding, Gate, Spots, Stmsgal, Support, Training};
+use histotope_models::{
+    Batches, Encoder, Encoding, Gate, LayoutNetwork, Must, Nonlinearity, Spots, Stmsgal, Support,
+    Training,
+};
 use histotope_simulate::Simulation;
 use ndarray::Array2;
 
@@ -56,7 +59,17 @@ pub(crate) fn stmsgal(training: Training) -> Stmsgal {
     Stmsgal::new(DOMAINS).gate(gate(training)).recluster_every(7)
 }
 
-/// Every path through the models.
+pub(crate) fn must(training: Training) -> Must {
+    let deep = Must::default().width(16).depth(2).activation(Nonlinearity::Elu).dropout(0.1);
+    deep.rediscovery(7).training(training).layout(LayoutNetwork::default().steps(2))
+}
+
+/// Every path through GATE and STMSGAL, then MuST.
+pub(crate) fn all_encoders(training: &Training) -> Vec<Box<dyn Encoder>> {
+    encoders(training).into_iter().chain([Box::new(must(training.clone())) as _]).collect()
+}
+
+/// Every path through GATE and STMSGAL.
 pub(crate) fn encoders(training: &Training) -> Vec<Box<dyn Encoder>> {
     let (gate, stmsgal) = (gate(training.clone()), stmsgal(training.clone()));
     vec![

@@ -1,0 +1,108 @@
+//! What MuST finds besides its embedding.
+
+use histotope_core::{Labels, Seed, SparseMatrix, check};
+use histotope_linalg::product;
+use ndarray::{Array2, ArrayView2, Axis};
+
+use super::FittedMust;
+use crate::neural::memory::check_fits;
+use crate::neural::ops::KnownLoss;
+use crate::neural::tape::Tape;
+use crate::{Device, Result};
+
+/// One kind of data, before and after its encoder. Each matrix has one row a spot.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ModalityEmbedding {
+    /// `expression` or `image`.
+    pub name: &'static str,
+    /// The leading principal components of the encoder's input.
+    pub input: Array2<f32>,
+    /// The encoder's output.
+    pub embedding: Array2<f32>,
+}
+
+/// The modalities of [`Must`](crate::Must), and their fusion.
+#[derive(Clone, Debug)]
+pub struct Fusion {
+    /// The fused embedding, with one row a spot.
+    pub fused: Array2<f32>,
+    /// Expression, then the image if one was used.
+    pub modalities: Vec<ModalityEmbedding>,
+    /// Spots × 2, from the [`LayoutNetwork`](crate::LayoutNetwork).
+    pub layout: Option<Array2<f32>>,
+    pub(super) model: FittedMust,
+}
+
+impl Fusion {
+    /// Whether an image is among the modalities.
+    pub fn uses_image(&self) -> bool {
+        self.model.uses_image()
+    }
+
+    /// Domains × genes: how far each gene moves the embedding towards each domain.
+    ///
+    /// It is `|x̄_d - x̄| · J · (z̄_d - z̄)`, where `J` is the embedding's sensitivity to the gene,
+    /// averaged over the domain. So a gene ranks high where it is raised and the model relies on it,
+    /// and low where it is lacking; its abundance plays no part. `expression` is what was encoded.
+    /// The cost is linear in its stored values.
+    ///
+    /// # Errors
+    /// Unless `expression` and `domains` are of the encoded spots and genes.
+    pub fn gene_importance(
+        &self,
+        expression: &SparseMatrix,
+        domains: &Labels,
+    ) -> Result<Array2<f32>> {
+        let model = &self.model;
+        let (genes, spots) = (&model.modalities[0], self.modalities[0].embedding.nrows());
+        check::length("spots", expression.nrows(), spots)?;
+        check::length("genes", expression.ncols(), genes.encoder.nrows())?;
+        check::length("domain labels", domains.len(), spots)?;
+        let needed = 16.0 * domains.group_count() as f64 * expression.ncols() as f64;
+        check_fits("gene importance", needed, "use fewer domains")?;
+
+        let mut tape = Tape::new(Device::Cpu)?;
+        let network = model.fusion.put_on(&mut tape)?;
+        let blended = model.blend(self.modalities.iter().map(|modality| &modality.embedding));
+        let input = tape.variable(blended.view())?;
+        let output = network.forward(&mut tape, input, 0.0, Seed(0))?;
+        let (fused, members) = (tape.read(output)?, domains.members());
+        // Normalisation scales both the domain's direction and the sensitivity.
+        let gains = (&model.scales * &model.factors).mapv(|gain| gain * gain);
+        let centre = fused.sum_axis(Axis(0)) / spots as f32;
+        let directions = (means(fused.view(), &members) - centre) * gains;
+        let mut gradient = Array2::zeros(fused.dim());
+        for (members, direction) in members.iter().zip(directions.outer_iter()) {
+            members.iter().for_each(|&spot| gradient.row_mut(spot).assign(&direction));
+        }
+        let along = tape.apply(KnownLoss { value: 0.0, gradient }, [output])?;
+        tape.backward(&[(along, genes.share)])?;
+        let sensitivity =
+            product(means(tape.gradient(input)?.view(), &members).view(), genes.encoder.t());
+
+        let mut excess = Array2::<f64>::zeros(sensitivity.dim());
+        let sizes = domains.sizes();
+        for (row, domain) in expression.rows().zip(domains.iter()) {
+            for (gene, value) in row.iter() {
+                let Some(domain) = domain else { break };
+                excess[[domain, gene]] += f64::from(value) / sizes[domain] as f64;
+            }
+        }
+        let mut overall = vec![0.0; expression.ncols()];
+        expression.entries().for_each(|(_, gene, value)| overall[gene] += f64::from(value));
+        let excess = excess - ndarray::Array1::from(overall) / spots as f64;
+        Ok(excess.mapv(|gap| gap.abs() as f32) * sensitivity)
+    }
+}
+
+/// The mean row of each group; zeros for an empty one.
+fn means(rows: ArrayView2<f32>, groups: &[Vec<usize>]) -> Array2<f32> {
+    let mut means = Array2::zeros((groups.len(), rows.ncols()));
+    for (mut mean, members) in means.outer_iter_mut().zip(groups) {
+        members
+            .iter()
+            .for_each(|&spot| mean.scaled_add(1.0 / members.len() as f32, &rows.row(spot)));
+    }
+    means
+}

@@ -1,0 +1,240 @@
+//! Expression, position and histology, fused by their topology.
+
+mod appearance;
+mod discovery;
+mod fitted;
+mod fusion;
+mod layout;
+mod modality;
+mod model;
+mod ops;
+mod perceptron;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod topology;
+mod views;
+
+use histotope_core::{Monitor, Seed, check, setters};
+use histotope_preprocess::{GeneSelection, Normalisation, Preprocessing, Scaling};
+
+use self::appearance::Appearance;
+pub use self::fitted::FittedMust;
+pub use self::fusion::{Fusion, ModalityEmbedding};
+pub use self::layout::{FittedLayout, LayoutNetwork};
+use self::modality::Modality;
+use self::model::Trainee;
+use self::perceptron::Perceptron;
+pub use self::settings::{Augmentation, MustPreset, Nonlinearity, Topology};
+use crate::gate::check_width;
+use crate::neural::memory::check_fits;
+use crate::neural::tape::Tape;
+use crate::neural::train::train;
+use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
+
+/// MuST (Zang et al. 2024, arXiv 2401.07543).
+///
+/// A graph encoder embeds each modality: expression and, if the spots have them,
+/// [image features](Spots::with_image_features). Their sum is fused into one embedding, which is
+/// trained to keep the neighbourhoods of each and to rebuild their inputs. It is in
+/// [`Encoding::fusion`], and [`Encoding::embedding`] holds the principal components of what it
+/// rebuilds, in which domains are clearer. A step's cost does not
+/// depend on the number of spots, and memory is linear in it. [`preset`](Self::preset) gives the
+/// paper's settings for a data set.
+///
+/// ```
+/// use histotope_core::{Monitor, Seed};
+/// use histotope_graph::Neighbourhood;
+/// use histotope_models::{FittedEncoder, Must, Spots};
+///
+/// let simulated = histotope_simulate::Simulation::new(200).genes(50).build()?;
+/// let tissue = &simulated.tissue;
+/// let (_, data) = Must::preprocessing().fit(tissue)?;
+/// let graph = Neighbourhood::Auto.build(tissue.positions())?;
+/// let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
+///
+/// let (fitted, found) = Must::default().fit(&spots, Seed(0), &Monitor::default())?;
+/// assert_eq!(fitted.transform(&spots)?.embedding, found.embedding);
+/// let importance = found.fusion.unwrap().gene_importance(&data.expression, &simulated.truth)?;
+/// assert_eq!(importance.dim(), (7, 50));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+#[non_exhaustive]
+pub struct Must {
+    /// The width of each modality's embedding, and of the fused one.
+    pub width: usize,
+    /// The layers of the fusion encoder.
+    pub depth: usize,
+    /// What comes between them.
+    pub activation: Nonlinearity,
+    /// The fraction of each of their inputs that is dropped in training.
+    pub dropout: f64,
+    /// θ: the share of expression beside an image. At 1 the image is left out.
+    pub expression_share: f64,
+    /// λ: the weight of the reconstruction loss, beside the topology loss.
+    pub reconstruction: f64,
+    /// The principal components that image features are reduced to.
+    pub image_components: usize,
+    /// The steps after which each modality's nearest spots are found again.
+    pub rediscovery: usize,
+    /// The principal components of the reconstruction that domains are found in.
+    pub components: usize,
+    /// For each view of those components, its further rounds of averaging over neighbours.
+    pub smoothing: Vec<usize>,
+    /// The augmentation of expression.
+    pub expression: Augmentation,
+    /// The augmentation of image features.
+    pub image: Augmentation,
+    /// The topology loss.
+    pub topology: Topology,
+    /// How it is trained.
+    pub training: Training,
+    /// The network that lays the fused embedding out in two dimensions.
+    pub layout: LayoutNetwork,
+}
+
+impl Default for Must {
+    fn default() -> Self {
+        let tiles = Batches::Tiles { count: 16, size: 32 };
+        Self {
+            width: 64,
+            depth: 1,
+            activation: Nonlinearity::Identity,
+            dropout: 0.0,
+            expression_share: 0.9,
+            reconstruction: 1.0,
+            image_components: 50,
+            rediscovery: 100,
+            components: 20,
+            smoothing: vec![0, 1, 3],
+            expression: Augmentation::default(),
+            image: Augmentation::default(),
+            topology: Topology::default(),
+            training: Training::default().steps(300).batches(tiles).rate(2e-3).weight_decay(0.0),
+            layout: LayoutNetwork::default(),
+        }
+    }
+}
+
+impl Must {
+    setters!(width: usize, depth: usize, activation: Nonlinearity, dropout: f64);
+    setters!(expression_share: f64, reconstruction: f64, image_components: usize);
+    setters!(rediscovery: usize, components: usize, smoothing: Vec<usize>);
+    setters!(expression: Augmentation, image: Augmentation, topology: Topology);
+    setters!(training: Training, layout: LayoutNetwork);
+
+    /// The preprocessing that suits this model: the 2,000 most spatially patterned genes, each spot
+    /// scaled to the median total, log1p, and each gene divided by its standard deviation.
+    pub fn preprocessing() -> Preprocessing {
+        Preprocessing::new()
+            .selection(GeneSelection::MoransI(2000))
+            .normalisation(Normalisation::Median)
+            .scaling(Scaling::new())
+    }
+
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If one is out of range, or the device cannot be used.
+    pub fn check(&self) -> Result<()> {
+        check_width("width", self.width)?;
+        check_width("image_components", self.image_components)?;
+        check_width("components", self.components)?;
+        check::parameter("depth", self.depth, (1..=16).contains(&self.depth), "from 1 to 16")?;
+        let (dropout, share) = (self.dropout, self.expression_share);
+        check::parameter("dropout", dropout, (0.0..1.0).contains(&dropout), "from 0 to below 1")?;
+        check::parameter(
+            "expression_share",
+            share,
+            share > 0.0 && share <= 1.0,
+            "above 0, up to 1",
+        )?;
+        check::positive("reconstruction", self.reconstruction)?;
+        check::nonzero("rediscovery", self.rediscovery)?;
+        let rounds = &self.smoothing;
+        let few = (1..=16).contains(&rounds.len()) && rounds.iter().all(|&rounds| rounds <= 64);
+        check::parameter("smoothing", format_args!("{rounds:?}"), few, "1 to 16 numbers up to 64")?;
+        self.expression.check()?;
+        self.image.check()?;
+        self.topology.check()?;
+        self.layout.check()?;
+        self.training.check()
+    }
+
+    /// Trains the model and encodes the spots.
+    ///
+    /// # Errors
+    /// As [`Encoder::check`], if training diverges, or if `monitor` is cancelled.
+    pub fn fit(
+        &self,
+        spots: &Spots,
+        seed: Seed,
+        monitor: &Monitor,
+    ) -> Result<(FittedMust, Encoding)> {
+        Encoder::check(self, spots.spot_count())?;
+        let untrained = self.untrained(spots, seed.stream(0))?;
+        let mut tape = Tape::new(self.training.device)?;
+        let inputs = appearance::inputs(untrained.appearance.as_ref(), spots)?;
+        let mut trainee = Trainee::new(&mut tape, self, untrained, spots, inputs, seed.stream(1))?;
+        let losses =
+            train(&mut trainee, &mut tape, spots, &self.training, seed.stream(2), monitor)?;
+        let mut fitted = trainee.finish(&tape)?;
+
+        let encoded = fitted.encode(spots)?;
+        fitted.layout = Some(self.layout.fit(encoded.fused.view(), seed.stream(3), monitor)?);
+        let unsmoothed;
+        (fitted.basis, unsmoothed) =
+            views::components(&fitted, encoded.hidden, self.components, spots)?;
+        let encoding = fitted.transform(spots)?;
+        let views = views::smoothed(&encoding.embedding, &self.smoothing, spots.graph())?;
+        let encoding = Encoding { views, unsmoothed: Some(unsmoothed), losses, ..encoding };
+        Ok((fitted, encoding))
+    }
+
+    fn untrained(&self, spots: &Spots, seed: Seed) -> Result<FittedMust> {
+        let features = spots.image_features().filter(|_| self.expression_share < 1.0);
+        let fit = |features| Appearance::fit(features, spots.graph(), self.image_components, seed);
+        let appearance = features.map(fit).transpose()?.flatten();
+        let share = if appearance.is_some() { self.expression_share as f32 } else { 1.0 };
+        let inputs = appearance::inputs(appearance.as_ref(), spots)?;
+        let modalities =
+            inputs.iter().zip([share, 1.0 - share]).enumerate().map(|(index, (input, share))| {
+                Modality::untrained(input, share, self.width, seed.stream(index))
+            });
+        let mut modalities: Vec<_> = modalities.collect();
+        // The error is relative to the whole image, so that a faint pattern has a faint say.
+        modalities[1..].iter_mut().for_each(|image| image.variance = 1.0);
+        let widths = vec![self.width; self.depth + 1];
+        let fusion = Perceptron::untrained(&widths, self.activation, seed.stream(2));
+        Ok(FittedMust::untrained(modalities, appearance, fusion))
+    }
+}
+
+impl Encoder for Must {
+    fn name(&self) -> &str {
+        "must"
+    }
+
+    fn check(&self, spots: usize) -> Result<()> {
+        self.check()?;
+        // Encoding holds about this many matrices with a row for each spot.
+        let needed = 4.0 * (10 + 3 * self.depth) as f64 * self.width as f64 * spots as f64;
+        check_fits("the embedding", needed, "lower `width` or `depth`")
+    }
+
+    fn fit(
+        &self,
+        spots: &Spots,
+        seed: Seed,
+        monitor: &Monitor,
+    ) -> Result<(Box<dyn FittedEncoder>, Encoding)> {
+        let (fitted, encoding) = self.fit(spots, seed, monitor)?;
+        Ok((Box::new(fitted), encoding))
+    }
+}
