@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use histotope::Settings;
 use histotope_benches::Result;
-use histotope_cluster::{
-    Clusterer, Consensus, GaussianMixture, Leiden, Louvain, Refinement, Views,
-};
+use histotope_cluster::{Clusterer, Consensus, Refinement, Views};
 use histotope_core::{Labels, Seed};
 use histotope_metrics::adjusted_rand_index;
 use histotope_models::{Encoder, Encoding, Gate, LossWeights, Stmsgal, Support};
@@ -78,10 +77,11 @@ fn divide(
     let views = Views::new(components.iter().map(|view| view.view()), &section.graph)?;
     let consensus =
         Consensus::new(domains).seed(seed).fit(&views.with_evidence(evidence.view())?)?;
-    let louvain = by(&Louvain::new())?;
-    let mut found = vec![consensus.labels, by(&GaussianMixture::default())?, vote(&louvain)?];
+    let program = Settings::default();
+    let louvain = by(&program.louvain)?;
+    let mut found = vec![consensus.labels, by(&program.mclust)?, vote(&louvain)?];
     if all {
-        found.extend([louvain, vote(&by(&Leiden::new())?)?]);
+        found.extend([louvain, vote(&by(&program.leiden)?)?]);
         found.extend(encoding.subspaces.map(|subspaces| subspaces.labels));
     }
     Ok(found)

@@ -16,6 +16,16 @@ fn a_partial_table_keeps_the_defaults_of_the_model() {
         (Diffusion::preprocessing().selection, 5)
     );
     assert_eq!(settings.mclust, Settings::default().mclust.starts(2));
+    let nested = Settings::from_toml(
+        "stmsgal.gate.training.steps = 9\npreprocessing.selection.seurat-v3 = 50",
+        None,
+    )
+    .unwrap();
+    assert_eq!(nested.stmsgal.gate.training, Settings::default().stmsgal.gate.training.steps(9));
+    assert_eq!(
+        nested.preprocessing.unwrap().selection,
+        histotope::preprocess::GeneSelection::SeuratV3(50)
+    );
     assert_eq!(Settings::from_toml("", None).unwrap(), Settings::default());
 }
 

@@ -160,12 +160,7 @@ impl Settings {
         let mut defaults = Self { model, ..Self::default() };
         defaults.preprocessing = given.contains_key("preprocessing").then(|| defaults.recipe());
         let mut merged = defaults.to_table()?;
-        for (name, value) in given {
-            match (merged.get_mut(&name), value) {
-                (Some(Value::Table(defaults)), Value::Table(given)) => defaults.extend(given),
-                (_, value) => drop(merged.insert(name, value)),
-            }
-        }
+        overlay(&mut merged, given);
         Ok(Self { model, ..merged.try_into().map_err(invalid)? })
     }
 
@@ -266,6 +261,21 @@ impl Settings {
             Model::Stmsgal => Arc::new(self.stmsgal.clone()),
             #[cfg(feature = "neural")]
             Model::Must => Arc::new(self.must.clone()),
+        }
+    }
+}
+
+/// Lays `given` over `defaults`, table by table. A table of one key is an enum, which is replaced
+/// when `given` names another variant.
+fn overlay(defaults: &mut Table, given: Table) {
+    for (name, value) in given {
+        match (defaults.get_mut(&name), value) {
+            (Some(Value::Table(inner)), Value::Table(given))
+                if inner.len() > 1 || inner.keys().eq(given.keys()) =>
+            {
+                overlay(inner, given)
+            }
+            (_, value) => drop(defaults.insert(name, value)),
         }
     }
 }

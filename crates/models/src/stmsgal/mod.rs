@@ -21,7 +21,7 @@ use crate::gate::check_width;
 use crate::neural::memory::check_fits;
 use crate::neural::tape::Tape;
 use crate::neural::train::train;
-use crate::{Encoder, Encoding, FittedEncoder, FittedGate, Gate, Result, Spots};
+use crate::{Encoder, Encoding, FittedEncoder, FittedGate, Gate, Result, Spots, Training};
 
 /// The number of subspaces when none is given.
 const SUBSPACES: usize = 8;
@@ -76,7 +76,8 @@ pub struct Stmsgal {
 impl Default for Stmsgal {
     fn default() -> Self {
         Self {
-            gate: Gate::default(),
+            // A third of GATE's rate, which gives better domains with the added terms.
+            gate: Gate::default().training(Training::default().rate(1e-3)),
             subspaces: None,
             support: Support::default(),
             multiscale: true,
