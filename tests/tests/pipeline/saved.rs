@@ -64,3 +64,25 @@ fn damaged_and_newer_files_are_refused_with_the_cause() {
             .contains("pipeline.safetensors")
     );
 }
+
+/// Each folder holds a pipeline and the result of applying it, as an earlier version wrote them.
+#[test]
+fn files_of_every_format_version_open_and_give_what_they_gave() {
+    let folders = |path: &Path| fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/stored");
+    let folders: Vec<_> = folders(&stored).flat_map(|version| folders(&version)).collect();
+    assert!(folders.len() >= Model::ALL.len());
+    for folder in folders {
+        let file = folder.join(histotope::output::RESULT);
+        let tissue = histotope::io::read(&file).unwrap();
+        histotope::StoredResult::open(&tissue, &folder).unwrap();
+        let applied = FittedPipeline::load(&folder).unwrap().apply(&tissue).unwrap();
+        let embedding = histotope::io::Stored::open(&file).unwrap().obsm("X_histotope").unwrap();
+        assert!(
+            (applied.embedding() - &embedding).pow2().sum() < 1e-4 * embedding.pow2().sum(),
+            "{folder:?}"
+        );
+        let labels = tissue.spot_table().column("domain").unwrap().to_labels();
+        assert!(ari(&labels, &applied.labels) > 0.95, "{folder:?}");
+    }
+}
