@@ -34,6 +34,6 @@ impl Apply {
         let tissue = self.input.read()?;
         let finish = self.output.prepare(&tissue)?;
         progress.stage("labelling");
-        finish.write(&fitted.apply(&tissue)?, self.input.title(), progress)
+        finish.write(&fitted.apply(&tissue)?, None, self.input.title(), progress)
     }
 }

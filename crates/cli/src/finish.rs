@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use histotope::output::{Output, PICTURE, REPORT, RESULT};
-use histotope::{Domains, Labels, Scores, Tissue};
+use histotope::{Domains, FittedPipeline, Labels, Scores, Tissue};
 
 use crate::Result;
 use crate::terminal::{Progress, say, tidy_on_interrupt};
@@ -42,20 +42,27 @@ impl OutputOptions {
 }
 
 impl Finish<'_> {
-    pub(crate) fn write(self, found: &Domains, title: String, progress: Progress) -> Result {
+    pub(crate) fn write(
+        self,
+        found: &Domains,
+        fitted: Option<&FittedPipeline>,
+        title: String,
+        progress: Progress,
+    ) -> Result {
         progress.stage("writing the results");
         let scores = self
             .truth
             .map_or(Ok(Scores::new()), |truth| Scores::new().agreement(&truth, &found.labels))?;
-        Output::new(self.tissue, found).title(title).scores(scores.clone()).write(self.folder)?;
+        Output::new(self.tissue, found)
+            .title(title)
+            .scores(scores.clone())
+            .replace(self.folder, fitted)?;
         drop(progress);
 
         found.notes.iter().try_for_each(say)?;
-        say(format_args!(
-            "Found {} domains in {} spots.",
-            found.labels.group_count(),
-            found.spots.len()
-        ))?;
+        let count = found.labels.sizes().iter().filter(|&&size| size > 0).count();
+        let plural = if count == 1 { "" } else { "s" };
+        say(format_args!("Found {count} domain{plural} in {} spots.", found.spots.len()))?;
         if let Some(others) =
             found.stability.as_ref().map(|it| it.runners_up()).filter(|it| !it.is_empty())
         {

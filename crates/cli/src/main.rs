@@ -14,7 +14,9 @@ mod terminal;
 
 use std::io::Write;
 use std::num::NonZero;
+use std::panic;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
@@ -51,7 +53,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match execute(Program::parse()) {
+    // The library turns a decoder's panic on a damaged file into an error, which is all that needs
+    // saying. So a panic is only noted, and is shown if it gets this far.
+    static PANIC: OnceLock<String> = OnceLock::new();
+    panic::set_hook(Box::new(|info| drop(PANIC.set(info.to_string()))));
+    let outcome = panic::catch_unwind(|| execute(Program::parse())).unwrap_or_else(|_| {
+        Err(format!("a fault in histotope, which {}", PANIC.get().map_or("panicked", |it| it))
+            .into())
+    });
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             // With standard error closed, the exit code is all that can be said.

@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use histotope::core::ValueKind;
 use histotope::io::{Format, Reader, Stored};
 use histotope::models::{Device, MustPreset};
+use histotope::output::RESULT;
 use histotope::{Method, Model, Seed, Settings, Tissue};
 
 use crate::Result;
@@ -108,6 +109,13 @@ impl InputOptions {
         reader.positions.clone_from(&self.positions);
         reader.side_tables.clone_from(&self.side_table);
         self.images.attach_to(reader.read_all(&self.inputs)?)
+    }
+
+    /// Takes the folder of an earlier run to mean its h5ad.
+    pub(crate) fn enter_results(&mut self) {
+        for input in self.inputs.iter_mut().filter(|input| input.join(RESULT).is_file()) {
+            input.push(RESULT);
+        }
     }
 
     /// The one input as a stored AnnData, for what a tissue does not hold.

@@ -22,7 +22,8 @@ pub(crate) struct Recluster {
 }
 
 impl Recluster {
-    pub(crate) fn execute(self) -> Result {
+    pub(crate) fn execute(mut self) -> Result {
+        self.input.enter_results();
         let settings = self.cluster.settings(None)?;
         let progress = Progress::start("reading");
         let embedding = self.input.stored()?.obsm(&self.embedding)?;
@@ -31,6 +32,6 @@ impl Recluster {
         let found = Pipeline::from(settings)
             .monitor(progress.monitor())
             .recluster(&tissue, embedding.view())?;
-        finish.write(&found, self.input.title(), progress)
+        finish.write(&found, None, self.input.title(), progress)
     }
 }

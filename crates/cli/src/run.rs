@@ -41,6 +41,5 @@ pub(crate) fn fit_and_write(
 ) -> Result {
     let finish = output.prepare(tissue)?;
     let (fitted, found) = Pipeline::from(settings).monitor(progress.monitor()).fit(tissue)?;
-    fitted.save(&output.out)?;
-    finish.write(&found, title, progress)
+    finish.write(&found, Some(&fitted), title, progress)
 }

@@ -4,9 +4,13 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use histotope::io::{Additions, Element, Stored, write_h5ad};
+use histotope::Tissue;
+use histotope::io::{Additions, Element, Stored, read, write_h5ad};
+use histotope::ndarray::Axis;
 use histotope::simulate::Simulation;
 use tempfile::TempDir;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/io");
 
 /// A folder with two simulated sections, `a.h5ad` and `b.h5ad`.
 fn folder() -> TempDir {
@@ -30,6 +34,24 @@ fn succeeds(folder: &Path, arguments: &str) -> String {
     let output = histotope(folder, arguments);
     assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
+}
+
+fn fails(folder: &Path, arguments: &str) -> String {
+    let output = histotope(folder, arguments);
+    assert_eq!(output.status.code(), Some(1), "{arguments}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+/// Writes the given spots of `a.h5ad` as another input.
+fn write_spots(folder: &Path, name: &str, spots: &[usize]) {
+    let whole = read(folder.join("a.h5ad")).unwrap();
+    let part = Tissue::named(
+        whole.expression().select_rows(spots).unwrap(),
+        whole.positions().select(Axis(0), spots),
+        (0..spots.len()).map(|spot| format!("s{spot}")).collect(),
+        whole.gene_names().to_vec(),
+    );
+    write_h5ad(&part.unwrap(), &Additions::new(), folder.join(name)).unwrap();
 }
 
 fn domains(result: &Path) -> histotope::Labels {
@@ -140,4 +162,106 @@ fn an_input_is_never_written_over() {
     let before = fs::read(&input).unwrap();
     assert!(!histotope(folder.path(), "run result.h5ad --out . --domains 3").status.success());
     assert!(fs::read(&input).unwrap() == before);
+}
+
+#[test]
+fn a_single_domain_has_an_empty_table_of_markers() {
+    let folder = folder();
+    assert!(
+        succeeds(folder.path(), "run a.h5ad --out one --domains 1").contains("Found 1 domain ")
+    );
+    let markers = fs::read_to_string(folder.path().join("one/markers.csv")).unwrap();
+    assert!(markers.starts_with("domain,rank,gene,") && markers.lines().count() == 1, "{markers}");
+}
+
+#[test]
+fn domains_that_a_new_section_lacks_are_not_counted_and_the_rest_keep_their_colours() {
+    let folder = folder();
+    let here = folder.path();
+    succeeds(here, "run a.h5ad --out fit --domains 3");
+    write_spots(here, "crop.h5ad", &domains(&here.join("fit")).members()[2]);
+    let said = succeeds(here, "apply fit crop.h5ad --out crop");
+    let found = domains(&here.join("crop"));
+    assert!(found.group_count() < 3 && !found.sizes().contains(&0), "{:?}", found.sizes());
+    assert!(said.contains(&format!("Found {} domain", found.group_count())), "{said}");
+
+    succeeds(here, "analyse crop --paga");
+    let element = |result: &str, path| {
+        Stored::open(here.join(result).join("result.h5ad")).unwrap().element(path).unwrap()
+    };
+    assert_eq!(element("crop", "uns/paga/connectivities").shape(), [found.group_count(); 2]);
+    let [fit, crop] = ["fit", "crop"].map(|result| element(result, "uns/domain_colors").to_json());
+    assert_eq!(crop[found.group_count() - 1], fit[2]);
+}
+
+#[test]
+fn analysing_keeps_the_reading_options_of_the_run() {
+    let folder = folder();
+    let markers = || fs::read(folder.path().join("fit/markers.csv")).unwrap();
+    succeeds(folder.path(), "run a.h5ad --out fit --domains 3 --values logged");
+    let before = markers();
+    succeeds(folder.path(), "analyse fit --paga");
+    assert!(markers() == before);
+}
+
+#[test]
+fn a_folder_holds_the_files_of_one_result_and_those_of_the_user() {
+    let folder = folder();
+    let here = folder.path();
+    succeeds(here, "run a.h5ad --out fit --domains 3 --plots");
+    fs::write(here.join("fit/plots/umap.png"), "mine").unwrap();
+    let pipeline = || fs::read(here.join("fit/pipeline.json")).ok();
+    let before = pipeline();
+    // Whether this domain exists is known only once their number has been chosen.
+    fails(here, "run b.h5ad --out fit --root 150");
+    assert!(before.is_some() && pipeline() == before);
+    assert!(here.join("fit/plots/domains.png").exists());
+
+    succeeds(here, "run b.h5ad --out other --domains 3");
+    succeeds(here, "recluster other --out fit --domains 2");
+    assert!(pipeline().is_none() && !here.join("fit/pipeline.safetensors").exists());
+    let left = here.join("fit/plots").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    assert_eq!(left.collect::<Vec<_>>(), ["umap.png"]);
+}
+
+#[test]
+fn analyses_of_earlier_domains_are_set_aside() {
+    let folder = folder();
+    let here = folder.path();
+    succeeds(here, "run a.h5ad --out fit --domains 3 --deconvolve");
+    succeeds(here, "analyse fit --paga");
+    succeeds(here, "recluster fit --out two --domains 2 --clusterer kmeans");
+    succeeds(here, "recluster two --out four --domains 4 --clusterer kmeans");
+    let stored = Stored::open(here.join("four/result.h5ad")).unwrap();
+    for path in
+        ["uns/paga", "obsm/domain_proportions", "obs/domain_purity", "obs/domain_confidence"]
+    {
+        assert!(!stored.contains(path) && stored.contains(&format!("{path}_input")), "{path}");
+    }
+    assert!(stored.contains("obsm/spatial") && stored.contains("uns/rank_genes_groups"));
+    assert!(stored.obs().unwrap().column("domain_purity_input").is_ok());
+}
+
+#[test]
+fn each_section_is_checked_for_overlap() {
+    let folder = folder();
+    let here = folder.path();
+    write_spots(here, "twice.h5ad", &(0..600).chain(0..600).collect::<Vec<_>>());
+    let said = fails(here, "run b.h5ad twice.h5ad --out out");
+    assert!(said.contains("\"twice\"") && said.contains("on top of each other"), "{said}");
+    write_spots(here, "point.h5ad", &[0; 40]);
+    assert!(fails(here, "run point.h5ad --out out").contains("the same position"));
+}
+
+#[test]
+fn scoring_takes_a_folder_and_needs_no_coordinates() {
+    let folder = folder();
+    let here = folder.path();
+    succeeds(here, "run a.h5ad --out fit --domains 3");
+    assert_eq!(succeeds(here, "score fit"), succeeds(here, "score fit/result.h5ad"));
+    let said = succeeds(Path::new(FIXTURES), "score unplaced.h5ad --truth domain");
+    assert!(
+        said.contains("ARI\t1") && said.contains("silhouette") && !said.contains("PAS"),
+        "{said}"
+    );
 }

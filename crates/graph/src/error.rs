@@ -38,6 +38,10 @@ pub enum Error {
     )]
     Overlap { columns: Vec<String> },
 
+    /// The positions of a section say nothing about where its spots lie.
+    #[error("all {spots} spots have the same position; give coordinates that tell them apart")]
+    OnePosition { spots: usize },
+
     /// Two adjacent sections of a stack have no spots near each other.
     #[error(
         "no spot of section {first:?} lies near one of section {second:?}; align the sections \

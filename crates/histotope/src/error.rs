@@ -20,6 +20,10 @@ pub enum Error {
     #[error(transparent)]
     Graph(#[from] histotope_graph::Error),
 
+    /// The positions of one of several sections are refused.
+    #[error("in the section {name:?}, {fault}")]
+    Section { name: String, fault: histotope_graph::Error },
+
     /// The encoder failed.
     #[error(transparent)]
     Models(#[from] histotope_models::Error),

@@ -11,7 +11,7 @@ use histotope_core::{SparseMatrix, Table};
 use crate::error::in_file;
 use crate::picture::Slide;
 use crate::store::{self, Node};
-use crate::{Error, Format, Result};
+use crate::{Error, Format, Reader, Result};
 
 /// Everything about the inputs that the tissue itself does not hold.
 pub(crate) struct Origin {
@@ -25,6 +25,8 @@ pub(crate) struct Origin {
     pub(crate) others: Option<SparseMatrix>,
     /// The column of the spot table that gave the sections.
     pub(crate) sample_key: Option<String>,
+    /// The settings that were used, with those that the inputs recorded.
+    pub(crate) reader: Reader,
     /// The images of each section, under its name.
     pub(crate) slides: Vec<(String, Slide)>,
 }

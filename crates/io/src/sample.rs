@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use histotope_core::{SparseMatrix, Table};
 use ndarray::Array2;
 
-use crate::Result;
 use crate::origin::Source;
 use crate::picture::Slide;
+use crate::{Reader, Result};
 
 /// A spots × features matrix with its names.
 pub(crate) struct Counts {
@@ -44,6 +44,8 @@ pub(crate) struct Sample {
     pub(crate) coordinates: String,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) source: Option<Source>,
+    /// The settings that were used, where the input can supply some of its own.
+    pub(crate) reader: Option<Reader>,
 }
 
 impl Sample {
@@ -65,6 +67,7 @@ impl Sample {
             coordinates,
             files: Vec::new(),
             source: None,
+            reader: None,
         }
     }
 }

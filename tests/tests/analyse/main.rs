@@ -38,8 +38,7 @@ fn pipeline(analysis: Analysis) -> Pipeline {
 
 fn run(tissue: &Tissue, analysis: Analysis) -> TempDir {
     let (folder, (fitted, found)) = (tempdir().unwrap(), pipeline(analysis).fit(tissue).unwrap());
-    fitted.save(&folder).unwrap();
-    Output::new(tissue, &found).title("A title").write(&folder).unwrap();
+    Output::new(tissue, &found).title("A title").replace(&folder, Some(&fitted)).unwrap();
     folder
 }
 

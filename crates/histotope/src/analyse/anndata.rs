@@ -20,10 +20,14 @@ fn floats(values: impl IntoIterator<Item = f32>) -> Column {
 impl Analysed<'_> {
     pub(crate) fn add_to(&self, mut additions: Additions) -> Result<Additions> {
         let found = self.found;
-        let colours = palette(found.labels.group_count()).into_iter().map(|it| it.to_string());
+        // `obs["domain"]` has a category only for the domains with spots.
+        let sizes = found.labels.sizes();
+        let occupied: Vec<_> = (0..sizes.len()).filter(|&domain| sizes[domain] > 0).collect();
+        let palette = palette(sizes.len());
+        let colours = occupied.iter().map(|&domain| palette[domain].to_string());
         additions = additions.uns("domain_colors", colours.collect::<Vec<_>>());
         additions = self.columns().fold(additions, |all, (name, column)| all.obs(name, column));
-        if let Some(markers) = &self.markers {
+        if let Some(markers) = self.ranked() {
             let ranking = rank_genes_groups(markers, self.tissue.gene_names())?;
             additions = additions.uns("rank_genes_groups", ranking);
         }
@@ -46,8 +50,10 @@ impl Analysed<'_> {
             additions = additions.obsm("X_umap", layout.clone());
         }
         if let Some(paga) = &self.paga {
-            let sizes: Vec<_> = paga.sizes().iter().map(|&size| size as i64).collect();
-            additions = additions.uns("paga", paga_record(paga)?).uns("domain_sizes", sizes);
+            let sizes: Vec<_> =
+                occupied.iter().map(|&domain| paga.sizes()[domain] as i64).collect();
+            additions =
+                additions.uns("paga", paga_record(paga, &occupied)?).uns("domain_sizes", sizes);
         }
         if let Some(trajectory) = &self.trajectory {
             additions = additions.uns("iroot", trajectory.root);
@@ -118,12 +124,16 @@ fn rank_genes_groups(markers: &Markers, gene_names: &[String]) -> Result<Element
     ]))
 }
 
-fn paga_record(paga: &Paga) -> Result<Element> {
+fn paga_record(paga: &Paga, domains: &[usize]) -> Result<Element> {
     let strengths = paga.connectivities().mapv(|strength| strength as f32);
     let branches = paga.tree().iter().map(|&(a, b)| (a, b, strengths[[a, b]]));
+    let among = |all: SparseMatrix| all.select_rows(domains)?.select_columns(domains);
     Ok(Element::group([
         ("groups", "domain".into()),
-        ("connectivities", SparseMatrix::from_dense(strengths.view())?.into()),
-        ("connectivities_tree", SparseMatrix::from_triplets(strengths.dim(), branches)?.into()),
+        ("connectivities", among(SparseMatrix::from_dense(strengths.view())?)?.into()),
+        (
+            "connectivities_tree",
+            among(SparseMatrix::from_triplets(strengths.dim(), branches)?)?.into(),
+        ),
     ]))
 }

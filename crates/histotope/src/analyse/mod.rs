@@ -22,8 +22,7 @@ pub(crate) struct Analysed<'a> {
     tissue: &'a Tissue,
     found: &'a Domains,
     expression: &'a SparseMatrix,
-    /// `None` for a single domain, which has nothing to be compared with.
-    pub(crate) markers: Option<Markers>,
+    pub(crate) markers: Markers,
     neighbourhood: Option<Neighbourhood>,
     layout: Option<Array2<f32>>,
     paga: Option<Paga>,
@@ -56,12 +55,11 @@ impl<'a> Analysed<'a> {
     ) -> Result<Self> {
         let (steps, embedding) = (&found.settings.analysis, found.encoding.embedding.view());
         let markers = steps.markers.fit(expression, &found.labels)?;
-        let comparable = (0..found.labels.group_count()).any(|at| !markers.of(at).is_empty());
         let mut analysed = Self {
             tissue,
             found,
             expression,
-            markers: comparable.then_some(markers),
+            markers,
             neighbourhood: None,
             layout: None,
             paga: None,
@@ -82,6 +80,13 @@ impl<'a> Analysed<'a> {
             analysed.explore(Neighbourhood::new(search, embedding)?, &labels)?;
         }
         Ok(analysed)
+    }
+
+    /// The markers, unless there is a single domain, which has nothing to be compared with.
+    fn ranked(&self) -> Option<&Markers> {
+        let comparable =
+            (0..self.found.labels.group_count()).any(|at| !self.markers.of(at).is_empty());
+        comparable.then_some(&self.markers)
     }
 
     /// Runs the steps that need the neighbour graph. `labels` are those of the kept spots.

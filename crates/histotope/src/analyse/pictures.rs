@@ -9,13 +9,13 @@ use rayon::prelude::*;
 
 use super::Analysed;
 use crate::Result;
-use crate::output::{PLOTS, create_folder};
+use crate::output::{PLOTS, plots};
 
 const MARKERS_PLOTTED: usize = 4;
 
 impl Analysed<'_> {
     pub(crate) fn add_to_report<'a>(&'a self, mut report: Report<'a>) -> Report<'a> {
-        if let Some(markers) = &self.markers {
+        if let Some(markers) = self.ranked() {
             report = report.markers(markers, self.expression);
         }
         let own_layout = self.modalities.as_ref().and_then(|it| it.layout.as_ref());
@@ -59,9 +59,14 @@ impl Analysed<'_> {
             let all = self.figures(map)?.into_iter();
             figures.extend(all.map(|(stem, figure)| (stem.to_owned(), figure)));
         }
+        if figures.is_empty() {
+            return Ok(());
+        }
+        let folder = folder.join(PLOTS);
+        let names =
+            |(stem, _): &(String, _)| ["png", "svg"].map(|format| format!("{stem}.{format}"));
+        plots::record(&folder, figures.iter().flat_map(names))?;
         figures.par_iter().try_for_each(|(stem, figure)| {
-            let folder = folder.join(PLOTS);
-            create_folder(&folder)?;
             for (format, bytes) in [("png", figure.to_png()?), ("svg", figure.to_svg()?.into())] {
                 let path = folder.join(format!("{stem}.{format}"));
                 check_output(self.tissue, &path)?;
@@ -88,7 +93,7 @@ impl Analysed<'_> {
         if let Some(attention) = &found.encoding.attention {
             figures.push(("attention", map.attention(&found.among_all_spots(attention)?)?));
         }
-        if let Some(markers) = &self.markers {
+        if let Some(markers) = self.ranked() {
             let genes = self.tissue.gene_names();
             let plots = MarkerPlots::new(self.expression, genes, labels, markers, MARKERS_PLOTTED)?;
             figures.push(("marker_dots", plots.dot_plot()));

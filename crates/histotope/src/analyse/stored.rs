@@ -87,8 +87,9 @@ impl<'a> StoredResult<'a> {
         if let Ok(subspaces) = self.tissue.spot_table().column("subspace") {
             spots.insert("subspace", subspaces.clone())?;
         }
-        output.write_with(&self.folder, spots, |analysed| {
-            let record = Additions::new().uns("histotope", self.record.clone());
+        let keep_all = || Ok(());
+        output.write_with(&self.folder, spots, keep_all, |analysed| {
+            let record = Additions::new().result(true).uns("histotope", self.record.clone());
             Ok(update_h5ad(self.tissue, &analysed.add_to(record)?)?)
         })
     }
@@ -121,7 +122,7 @@ fn field<T: DeserializeOwned>(record: &Element, path: &str) -> Option<T> {
 fn restore(tissue: &Tissue, stored: &Stored, record: &Element) -> Result<Domains> {
     let (table, embedding) = (tissue.spot_table(), stored.obsm(EMBEDDING)?);
     check::length("rows in the embedding", embedding.nrows(), tissue.spot_count())?;
-    let labels = table.column("domain")?.to_labels();
+    let labels = with_empty_domains(table.column("domain")?.to_labels(), record);
     let spots: Vec<_> = (0..labels.len()).filter(|&spot| labels.get(spot).is_some()).collect();
 
     let mut encoding = Encoding::new(embedding.select(Axis(0), &spots));
@@ -147,6 +148,16 @@ fn restore(tissue: &Tissue, stored: &Stored, record: &Element) -> Result<Domains
         notes: field(record, "notes").unwrap_or_default(),
         settings: settings(record)?,
     })
+}
+
+/// Puts back the domains without spots, so that the others keep their places and colours.
+fn with_empty_domains(labels: Labels, record: &Element) -> Labels {
+    let all = field(record, "domain_names").and_then(|names: Vec<String>| {
+        let place = |name| names.iter().position(|known| known == name);
+        let places: Vec<_> = labels.names().iter().map(place).collect::<Option<_>>()?;
+        Labels::new(labels.iter().map(|group| Some(places[group?])), names).ok()
+    });
+    all.unwrap_or(labels)
 }
 
 /// The settings among the entries of the record.

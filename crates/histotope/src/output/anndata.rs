@@ -35,7 +35,10 @@ impl Output<'_> {
     pub(super) fn additions(&self) -> Result<Additions> {
         let (found, encoding) = (self.found, &self.found.encoding);
         let mut additions = Additions::new()
+            .result(true)
             .obs_table(&self.spot_columns()?)
+            // scanpy's plots fail on a category without spots.
+            .obs("domain", Column::Category(found.labels.clone().without_empty_groups()))
             .obsm(super::EMBEDDING, found.embedding())
             .uns("histotope", self.record()?);
         if !found.genes.is_empty() {
@@ -63,6 +66,7 @@ impl Output<'_> {
         record["version"] = json!(env!("CARGO_PKG_VERSION"));
         record["format_version"] = json!(FORMAT_VERSION);
         record["domains"] = json!(found.labels.group_count());
+        record["domain_names"] = json!(found.labels.names());
         record["notes"] = json!(found.notes);
         record["missing_genes"] = json!(found.missing_genes);
         record["scores"] = self.scores.iter().cloned().collect::<Value>();

@@ -2,6 +2,7 @@
 
 mod anndata;
 mod page;
+pub(crate) mod plots;
 
 use std::path::Path;
 
@@ -11,7 +12,7 @@ use histotope_preprocess::{Normalisation, log1p};
 use histotope_report::TissueMap;
 
 use crate::analyse::{Analysed, Modalities};
-use crate::{Domains, Result, Scores};
+use crate::{Domains, FittedPipeline, Result, Scores};
 
 /// The key of the embedding in `obsm`.
 pub const EMBEDDING: &str = "X_histotope";
@@ -85,39 +86,56 @@ impl<'a> Output<'a> {
         Ok(files.into_iter().try_for_each(|name| check_output(tissue, folder.join(name)))?)
     }
 
-    /// Writes the files into `folder`, in place of those of an earlier result.
+    /// Writes the files into `folder`, in place of those of an earlier result, whose plots are
+    /// removed. A saved pipeline is left alone.
     ///
     /// # Errors
     /// As [`check`](Self::check), or if the domains are not this tissue's or a file cannot be written.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
-        let (folder, tissue) = (folder.as_ref(), self.tissue);
+        self.write_new(folder.as_ref(), |_| Ok(()))
+    }
+
+    /// Like [`write`](Self::write), but also removes a pipeline that was saved into `folder`, and
+    /// saves `fitted` once the result is written. A result thus never lies beside another's pipeline.
+    ///
+    /// # Errors
+    /// As [`write`](Self::write). If an analysis fails, the folder stays as it was.
+    pub fn replace(&self, folder: impl AsRef<Path>, fitted: Option<&FittedPipeline>) -> Result<()> {
+        self.write_new(folder.as_ref(), FittedPipeline::remove_from)?;
+        fitted.map_or(Ok(()), |fitted| fitted.save(folder))
+    }
+
+    fn write_new(&self, folder: &Path, remove_more: fn(&Path) -> Result<()>) -> Result<()> {
+        let tissue = self.tissue;
         Self::check(tissue, folder)?;
-        create_folder(folder)?;
-        self.write_with(folder, self.spot_table()?, |analysed| {
+        let clear = || {
+            create_folder(folder)?;
+            plots::remove(tissue, folder)?;
+            remove_more(folder)
+        };
+        self.write_with(folder, self.spot_table()?, clear, |analysed| {
             Ok(write_h5ad(tissue, &analysed.add_to(self.additions()?)?, folder.join(RESULT))?)
         })
     }
 
     /// Analyses the domains and writes every file but the h5ad, which is left to `store`.
+    /// `clear` is called between the two.
     pub(crate) fn write_with(
         &self,
         folder: &Path,
         spots: Table,
+        clear: impl FnOnce() -> Result<()>,
         store: impl FnOnce(&Analysed) -> Result<()> + Send,
     ) -> Result<()> {
         let tissue = self.tissue;
         let expression = log_normalised(tissue)?;
         let mut analysed = Analysed::new(tissue, self.found, &expression)?;
         analysed.modalities = analysed.modalities.or_else(|| self.modalities.clone());
+        clear()?;
         let data = || {
             store(&analysed)?;
             write_parquet(&analysed.add_to_table(spots)?, folder.join(SPOTS))?;
-            let table = analysed
-                .markers
-                .as_ref()
-                .map(|markers| markers.to_table(tissue.gene_names()))
-                .transpose()?
-                .unwrap_or_default();
+            let table = analysed.markers.to_table(tissue.gene_names())?;
             write_parquet(&table, folder.join(MARKERS))?;
             Ok(write_csv(&table, folder.join(MARKERS_CSV))?)
         };
@@ -180,6 +198,14 @@ fn check_writable(folder: &Path) -> Result<()> {
 
 pub(crate) fn create_folder(folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder).map_err(|fault| file_error(folder, fault))
+}
+
+/// Removes a file, if there is one.
+pub(crate) fn remove_file(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(fault) if fault.kind() != std::io::ErrorKind::NotFound => Err(file_error(path, fault)),
+        _ => Ok(()),
+    }
 }
 
 pub(crate) fn file_error(path: &Path, fault: std::io::Error) -> crate::Error {

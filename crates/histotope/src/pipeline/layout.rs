@@ -6,7 +6,7 @@ use histotope_graph::check_no_overlap;
 use histotope_models::Spots;
 
 use super::Settings;
-use crate::Result;
+use crate::{Error, Result};
 
 /// The positions, sections and spatial graph of the spots that preprocessing kept.
 pub(super) struct Layout {
@@ -43,8 +43,16 @@ impl Layout {
 
 /// Refuses sections that lie on top of each other as if they were one.
 pub(super) fn check_sections(tissue: &Tissue) -> Result<()> {
-    if tissue.sections().group_count() == 1 {
-        check_no_overlap(tissue.positions(), tissue.spot_table())?;
+    let sections = tissue.sections();
+    if sections.group_count() == 1 {
+        return Ok(check_no_overlap(tissue.positions(), tissue.spot_table())?);
+    }
+    for (name, spots) in sections.names().iter().zip(sections.members()) {
+        if !spots.is_empty() {
+            let positions = tissue.positions().select(Axis(0), &spots);
+            check_no_overlap(positions.view(), &tissue.spot_table().select(&spots)?)
+                .map_err(|fault| Error::Section { name: name.clone(), fault })?;
+        }
     }
     Ok(())
 }

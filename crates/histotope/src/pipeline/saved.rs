@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{FittedPipeline, tensors};
-use crate::output::{create_folder, file_error};
+use crate::output::{create_folder, file_error, remove_file};
 use crate::{Error, Result};
 
 const FORMAT_VERSION: u64 = 1;
@@ -76,6 +76,11 @@ impl FittedPipeline {
     /// Whether a pipeline was saved into `folder`.
     pub(crate) fn is_in(folder: &Path) -> bool {
         folder.join(MANIFEST).exists()
+    }
+
+    /// Removes the pipeline that was saved into `folder`, if there is one.
+    pub(crate) fn remove_from(folder: &Path) -> Result<()> {
+        [MANIFEST, TENSORS].into_iter().try_for_each(|name| remove_file(&folder.join(name)))
     }
 
     /// Opens what [`save`](Self::save) wrote into `folder`.

@@ -4,6 +4,7 @@ mod coordinates;
 mod counts;
 pub(crate) mod frame;
 pub(crate) mod matrix;
+pub(crate) mod reading;
 mod slides;
 
 use histotope_core::{Column, Table};
@@ -37,7 +38,7 @@ pub(crate) fn obs(root: &Node) -> Result<Node> {
 
 /// Reads the AnnData at `root`, which `source` can open again.
 pub(crate) fn read(root: &Node, source: Source, reader: &Reader) -> Result<Sample> {
-    let obs = obs(root)?;
+    let (obs, reader) = (obs(root)?, &reading::restore(root, reader));
     // In a large h5ad the names take as long as the matrix, so a second handle reads them meanwhile.
     let rows = root.get("X")?.and_then(|x| matrix::shape(&x).ok()).map(|(rows, _)| rows);
     let is_large = rows > Some(2000) && rows == frame::row_count(&obs).ok();
@@ -76,6 +77,7 @@ pub(crate) fn read(root: &Node, source: Source, reader: &Reader) -> Result<Sampl
         .map(str::to_owned)
         .or(library_column(root, &sample.spot_table)?);
     sample.source = Some(source);
+    sample.reader = Some(reader.clone());
     Ok(sample)
 }
 

@@ -72,6 +72,7 @@ fn join(
     reader: &Reader,
 ) -> Result<Tissue> {
     let several = samples.len() > 1;
+    let used = settings_used(&samples, reader);
     let mut notes = Vec::new();
     for (sample, input) in samples.iter().zip(&inputs) {
         let own = sample.notes.iter();
@@ -100,7 +101,7 @@ fn join(
         let key = free_name(SECTION, |name| spot_table.column(name).is_ok());
         spot_table.insert(&key, Column::Category(sections.clone()))?;
         sample_key = Some(key);
-        if reader.values.is_none() {
+        if used.values.is_none() {
             stack::check_kinds(&matrices, &inputs)?;
         }
     }
@@ -112,7 +113,7 @@ fn join(
         .with_in_tissue(in_tissue)?
         .with_spot_table(spot_table)?
         .with_gene_table(features.table.select(&features.genes)?)?;
-    match reader.values {
+    match used.values {
         Some(kind) => tissue = tissue.with_value_kind(kind),
         None => notes.extend(assumption(tissue.value_kind())),
     }
@@ -124,8 +125,19 @@ fn join(
         }
     }
     let Features { names: features, table: feature_table, genes, .. } = features;
-    let origin = Origin { inputs, features, feature_table, genes, others, sample_key, slides };
+    let origin =
+        Origin { inputs, features, feature_table, genes, others, sample_key, reader: used, slides };
     Ok(notes.into_iter().fold(tissue, Tissue::with_note).with_origin(origin))
+}
+
+/// The settings of the first sample, with a kind of values only if all agree on it.
+fn settings_used(samples: &[Sample], reader: &Reader) -> Reader {
+    let mut all = samples.iter().map(|sample| sample.reader.as_ref().unwrap_or(reader));
+    let mut used = all.next().unwrap_or(reader).clone();
+    if all.any(|other| other.values != used.values) {
+        used.values = None;
+    }
+    used
 }
 
 /// Joins the side tables. Their columns take the place of any of the same name.

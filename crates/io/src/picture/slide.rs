@@ -9,6 +9,9 @@ use histotope_core::{Histology, ImageSource};
 use super::open_image;
 use crate::{Result, bytes};
 
+/// The longest side that is enough for a plot, which is that of Space Ranger's "hires" image.
+const PLOT_SIDE: usize = 2000;
+
 #[derive(Clone, Default)]
 pub(crate) struct Slide {
     /// The section that it shows, where the input says so.
@@ -46,10 +49,25 @@ impl Slide {
 
     /// The image with the most pixels for each unit of position, of those whose scale is known.
     pub(crate) fn sharpest(&self) -> Option<Histology> {
-        let scaled = self.images.iter().filter_map(|(name, image)| {
-            let stated = self.scale_factors.get(&format!("tissue_{name}_scalef")).copied();
-            Histology::new(image.clone(), stated.or((name == "fullres").then_some(1.0))?).ok()
-        });
+        let scaled = self
+            .images
+            .iter()
+            .filter_map(|(name, image)| Histology::new(image.clone(), self.scale(name)?).ok());
         scaled.max_by(|a, b| a.pixels_per_unit.total_cmp(&b.pixels_per_unit))
+    }
+
+    /// This slide with one image: the smallest that is enough for a plot, or else the largest.
+    pub(crate) fn for_drawing(self) -> Option<Self> {
+        let scaled = self.images.iter().filter(|(name, _)| self.scale(name).is_some());
+        let chosen = scaled.min_by_key(|(_, image)| {
+            let side = image.size().0.max(image.size().1);
+            (PLOT_SIDE.saturating_sub(side), side)
+        })?;
+        Some(Self { images: vec![chosen.clone()], ..self })
+    }
+
+    fn scale(&self, image: &str) -> Option<f64> {
+        let stated = self.scale_factors.get(&format!("tissue_{image}_scalef")).copied();
+        stated.or((image == "fullres").then_some(1.0))
     }
 }

@@ -29,6 +29,9 @@ pub struct Additions {
     /// Whether an element that an earlier result added is replaced, and not kept under another name.
     /// What came from anywhere else is always kept.
     pub replace_own: bool,
+    /// Whether these elements describe one set of domains. Those of an earlier result then give
+    /// way: all are kept as `{name}_input`, unless `replace_own` says that the same result is extended.
+    pub result: bool,
 }
 
 macro_rules! adders {
@@ -71,6 +74,12 @@ impl Additions {
     #[must_use]
     pub fn replace_own(self, replace_own: bool) -> Self {
         Self { replace_own, ..self }
+    }
+
+    /// Sets [`result`](field@Self::result).
+    #[must_use]
+    pub fn result(self, result: bool) -> Self {
+        Self { result, ..self }
     }
 
     /// Checks that every addition fits the spots and genes of `tissue`.

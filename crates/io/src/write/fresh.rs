@@ -26,16 +26,24 @@ pub(super) fn write(tissue: &Tissue, root: &Group) -> Result<()> {
     for slot in ["layers", "obsm", "obsp", "varm", "varp", "uns"] {
         encode::dict(root, slot)?;
     }
+    if let Some(libraries) = libraries(tissue, Some)? {
+        encode::element(&root.open("uns")?, "spatial", &libraries)?;
+    }
+    origin.map_or(Ok(()), |origin| gather::stored_elements(origin, root))
+}
+
+/// `uns["spatial"]`, with what `keep` leaves of each section's slide.
+pub(super) fn libraries(
+    tissue: &Tissue,
+    keep: fn(Slide) -> Option<Slide>,
+) -> Result<Option<Element>> {
     let mut libraries = BTreeMap::new();
     for section in tissue.sections().names() {
-        if let Some(slide) = slide(tissue, origin, section) {
+        if let Some(slide) = slide(tissue, tissue.origin(), section).and_then(keep) {
             libraries.insert(section.clone(), library(&slide)?);
         }
     }
-    if !libraries.is_empty() {
-        encode::element(&root.open("uns")?, "spatial", &libraries.into())?;
-    }
-    origin.map_or(Ok(()), |origin| gather::stored_elements(origin, root))
+    Ok((!libraries.is_empty()).then(|| libraries.into()))
 }
 
 /// The genes and the other features, each in its own column.

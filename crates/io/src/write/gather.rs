@@ -1,6 +1,7 @@
 //! What several stored inputs hold besides their counts and annotations.
 //!
-//! Layers and dense `obsm` matrices are stacked. Everything else is kept in `uns["inputs"]`.
+//! Dense `obsm` matrices and the layers that all inputs have are stacked. Everything else is kept
+//! in `uns["inputs"]`.
 
 use std::collections::BTreeMap;
 
@@ -14,10 +15,9 @@ use crate::origin::{Input, Origin};
 use crate::store::{Dtype, Node};
 use crate::{Error, Result};
 
-/// The stacked elements so far. The parts of a layer lie under the numbers of their inputs.
-#[derive(Default)]
+/// The stacked elements so far.
 struct Stacks {
-    layers: BTreeMap<String, BTreeMap<usize, SparseMatrix>>,
+    layers: BTreeMap<String, Vec<SparseMatrix>>,
     obsm: BTreeMap<String, Array2<f64>>,
 }
 
@@ -27,19 +27,16 @@ pub(super) fn stored_elements(origin: &Origin, root: &Group) -> Result<()> {
     }
     let kept = encode::dict(&root.open("uns")?, "inputs")?;
     let names = encode::legal_names(origin.inputs.iter().map(|input| input.name.as_str()));
-    let mut stacks = Stacks::default();
+    let layers = shared_layers(origin)?.into_iter().map(|name| (name, Vec::new())).collect();
+    let mut stacks = Stacks { layers, obsm: BTreeMap::new() };
     for (at, (input, name)) in origin.inputs.iter().zip(names).enumerate() {
         if let Some(source) = &input.source {
             let own = encode::dict(&kept, &name)?;
             source.with_root(|stored| stacks.take(origin, at, stored, &own))?;
         }
     }
-    for (name, mut parts) in stacks.layers {
-        for (at, input) in origin.inputs.iter().enumerate() {
-            let zeros = SparseMatrix::from_triplets((input.spots, origin.features.len()), [])?;
-            parts.entry(at).or_insert(zeros);
-        }
-        let stacked = SparseMatrix::stack(&parts.values().collect::<Vec<_>>())?;
+    for (name, parts) in stacks.layers {
+        let stacked = SparseMatrix::stack(&parts.iter().collect::<Vec<_>>())?;
         encode::sparse(&root.open("layers")?, &name, &stacked)?;
     }
     let obsm = root.open("obsm")?;
@@ -49,20 +46,38 @@ pub(super) fn stored_elements(origin: &Origin, root: &Group) -> Result<()> {
         .try_for_each(|(name, it)| encode::numbers(&obsm, name, Dtype::F64, it).map(drop))
 }
 
+/// The layers that every input has. Zeros in place of a missing one would pass for measurements.
+fn shared_layers(origin: &Origin) -> Result<Vec<String>> {
+    let layers = |input: &Input| match &input.source {
+        // The result's features are those of the matrix that was analysed.
+        Some(source) if input.values != "raw.X" => source.with_root(|root| {
+            Ok(root.children_of("layers")?.iter().map(|it| it.name().to_owned()).collect())
+        }),
+        _ => Ok(Vec::new()),
+    };
+    let mut all = origin.inputs.iter().map(layers).collect::<Result<Vec<Vec<_>>>>()?;
+    let mut shared = all.pop().unwrap_or_default();
+    shared.retain(|name| all.iter().all(|names| names.contains(name)));
+    Ok(shared)
+}
+
 impl Stacks {
     /// Stacks what it can of input number `at`, and copies the rest into `own`.
     fn take(&mut self, origin: &Origin, at: usize, stored: &Node, own: &Group) -> Result<()> {
         let input = &origin.inputs[at];
-        // The result's features are those of the matrix that was analysed.
-        let from_raw = input.values == "raw.X";
         for node in stored.children()? {
             match node.name() {
                 "obs" => {}
                 "X" if input.values == "X" => {}
-                "layers" if !from_raw => {
+                "layers" => {
+                    let rest = encode::dict(own, "layers")?;
                     for layer in node.children()? {
-                        let placed = placed(&layer, input, origin.features.len())?;
-                        self.layers.entry(layer.name().to_owned()).or_default().insert(at, placed);
+                        match self.layers.get_mut(layer.name()) {
+                            Some(parts) => {
+                                parts.push(placed(&layer, input, origin.features.len())?)
+                            }
+                            None => copy::tree(&layer, &rest)?,
+                        }
                     }
                 }
                 "obsm" => {

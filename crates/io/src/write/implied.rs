@@ -1,22 +1,30 @@
-//! What a tissue knows that the stored AnnData lacks: side tables, sections and positions.
+//! What a tissue knows that the stored AnnData lacks: side tables, sections, positions and images.
 
 use std::collections::BTreeMap;
 
 use histotope_core::{Column, Table, Tissue};
 
 use super::encode::legal_names;
-use crate::anndata::{self, frame};
+use super::{fresh, only_source};
+use crate::anndata::{self, frame, reading};
 use crate::assemble::SECTION;
 use crate::columns::free_name;
 use crate::origin::Origin;
+use crate::picture::Slide;
 use crate::store::Node;
-use crate::{Element, Result};
+use crate::{Element, Reader, Result};
+
+/// The key in `obsm` of positions from a table, if the input has others of its own.
+const POSITIONS: &str = "histotope_positions";
 
 #[derive(Default)]
 pub(super) struct Implied {
     pub(super) obs: Vec<(String, Column)>,
     pub(super) var: Vec<(String, Column)>,
     pub(super) obsm: BTreeMap<String, Element>,
+    pub(super) uns: BTreeMap<String, Element>,
+    /// The settings with which the result is to be read, as they are recorded.
+    pub(super) reading: String,
     /// The column of `obs` that gives the sections, if there are several.
     pub(super) sample_key: Option<String>,
 }
@@ -47,8 +55,22 @@ pub(super) fn find(tissue: &Tissue, stored: &Node) -> Result<Implied> {
             key
         }));
     }
+    let mut reader = origin.map(|origin| origin.reader.clone()).unwrap_or_default();
+    if only_source(tissue).is_none() {
+        // The matrix and the positions that were used have moved to the usual places.
+        reader = Reader { values: reader.values, ..Reader::new().layer("X") };
+    }
     if stored.get("obsm/spatial")?.is_none() {
         implied.obsm.insert("spatial".into(), tissue.positions().to_owned().into());
+        reader.coordinates = None;
+    } else if reader.positions.is_some() {
+        implied.obsm.insert(POSITIONS.into(), tissue.positions().to_owned().into());
+        reader.coordinates = Some(POSITIONS.into());
+    }
+    implied.reading = reading::record(&reader);
+    if stored.get("uns/spatial")?.is_none() {
+        let libraries = fresh::libraries(tissue, Slide::for_drawing)?;
+        implied.uns.extend(libraries.map(|libraries| ("spatial".into(), libraries)));
     }
     Ok(implied)
 }

@@ -24,10 +24,10 @@ fn inputs_are_fitted_on_shared_genes_and_written_with_all() {
     let Element::Sparse(all) = stored.element("X").unwrap() else { panic!("X is not sparse") };
     assert_eq!(all.to_dense().slice(s![..12, ..6]), counts());
     assert_eq!(all.to_dense().slice(s![12.., 6]), counts().column(0));
-    assert_eq!(stored.element("layers/spliced").unwrap().shape(), [24, 7]);
+    assert!(!stored.contains("layers/counts") && !stored.contains("layers/spliced"));
     assert!(stored.obsm("X_histotope_input").unwrap()[[12, 0]].is_nan());
     assert!(
-        ["X", "raw/X", "obsp/near", "uns/ranks/names"]
+        ["X", "layers/spliced", "raw/X", "obsp/near", "uns/ranks/names"]
             .iter()
             .all(|it| stored.contains(&format!("uns/inputs/a_data/{it}")))
     );
@@ -35,6 +35,17 @@ fn inputs_are_fitted_on_shared_genes_and_written_with_all() {
     let again = read(&path).unwrap();
     assert_eq!((again.expression(), again.sections()), (tissue.expression(), tissue.sections()));
     assert!(again.image("a_data").is_some());
+}
+
+#[test]
+fn shared_layers_are_stacked_and_the_matrix_that_was_used_is_read_again() {
+    let folder = Folder::new();
+    let paths = ["p.h5ad", "q.h5ad"].map(|name| folder.copy("everything.h5ad", name));
+    let tissue = Reader::new().layer("X").read_all(&paths).unwrap();
+    let path = folder.path("result.h5ad");
+    write_h5ad(&tissue, &additions(&tissue), &path).unwrap();
+    assert_eq!(Stored::open(&path).unwrap().element("layers/spliced").unwrap().shape(), [24, 6]);
+    assert_eq!(read(&path).unwrap().expression(), tissue.expression());
 }
 
 #[test]

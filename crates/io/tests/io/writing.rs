@@ -91,6 +91,38 @@ fn side_tables_sections_and_positions_are_written() {
 }
 
 #[test]
+fn a_result_is_read_as_its_input_was() {
+    let (folder, kind) = (Folder::new(), histotope_core::ValueKind::Logged);
+    let path = folder.path("result.h5ad");
+    let tissue =
+        Reader::new().layer("spliced").values(kind).read(fixture("everything.h5ad")).unwrap();
+    written(&tissue, &folder);
+    update_h5ad(&read(&path).unwrap(), &Additions::new()).unwrap();
+    let again = read(&path).unwrap();
+    assert_eq!((again.expression(), again.value_kind()), (tissue.expression(), kind));
+    assert!(Reader::new().layer("counts").read(&path).unwrap().value_kind().is_linear());
+
+    let moved = lines("barcode,x,y", |spot| format!("{},{spot},1", barcode(spot)));
+    let moved = folder.write("moved.csv", moved);
+    for reader in [Reader::new().coordinates("whole"), Reader::new().positions(moved)] {
+        let tissue = reader.read(fixture("coordinates.h5ad")).unwrap();
+        written(&tissue, &folder);
+        assert_eq!(read(&path).unwrap().positions(), tissue.positions());
+    }
+}
+
+#[test]
+fn an_image_beside_the_input_is_stored() {
+    let (inputs, folder) = (Folder::new(), Folder::new());
+    inputs.png("a.lowres.png");
+    inputs.write("a.scalefactors.json", r#"{"tissue_lowres_scalef": 0.1}"#);
+    written(&read(inputs.copy("layouts.h5ad", "a.h5ad")).unwrap(), &folder);
+    let again = read(folder.path("result.h5ad")).unwrap();
+    let image = again.image("result").unwrap();
+    assert_eq!((image.image.size(), image.pixels_per_unit), ((70, 50), 0.1));
+}
+
+#[test]
 fn the_input_is_never_overwritten() {
     let folder = Folder::new();
     let input = folder.copy("layouts.h5ad", "input.h5ad");

@@ -16,6 +16,9 @@ use crate::{Error, Result};
 /// Fewer positions than this show no pattern.
 const FEWEST_SITES: usize = 30;
 
+/// More spots than this on one position, with none elsewhere, have lost their coordinates.
+const HANDFUL: usize = 5;
+
 /// Checks that positions which are about to be taken for one section are not evidently those of
 /// several that lie on top of each other. Time is n log n.
 ///
@@ -37,12 +40,16 @@ const FEWEST_SITES: usize = 30;
 /// ```
 ///
 /// # Errors
-/// [`Error::Overlap`], with the columns that could tell the sections apart; or unless the
+/// [`Error::Overlap`], with the columns that could tell the sections apart;
+/// [`Error::OnePosition`], if there are over five spots and all share one; or unless the
 /// positions are finite and 2-D or 3-D, with one row of `spots` for each.
 pub fn check_no_overlap(positions: ArrayView2<f64>, spots: &Table) -> Result<()> {
     check::length("rows in the spot table", spots.row_count(), positions.nrows())?;
     let section = &Section::all(positions, &whole(positions))?[0];
     let sites = section.tree.sites();
+    if sites.len() == 1 && positions.nrows() > HANDFUL {
+        return Err(Error::OnePosition { spots: positions.nrows() });
+    }
     if sites.len() < FEWEST_SITES || sites.iter().any(|site| site.point[2] != sites[0].point[2]) {
         return Ok(());
     }
