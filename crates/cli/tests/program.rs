@@ -265,3 +265,14 @@ fn scoring_takes_a_folder_and_needs_no_coordinates() {
         "{said}"
     );
 }
+
+#[test]
+fn a_decoder_that_panics_gives_one_line_of_error() {
+    let (folder, fixtures) = (tempfile::tempdir().unwrap(), Path::new(FIXTURES));
+    let mut positions = fs::read(fixtures.join("tissue_positions.parquet")).unwrap();
+    positions[170] = 0;
+    fs::write(folder.path().join("damaged.parquet"), positions).unwrap();
+    fs::copy(fixtures.join("counts.parquet"), folder.path().join("counts.parquet")).unwrap();
+    let said = fails(folder.path(), "inspect counts.parquet --positions damaged.parquet");
+    assert!(said.starts_with("error: damaged.parquet") && said.lines().count() == 1, "{said}");
+}
