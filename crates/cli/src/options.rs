@@ -6,7 +6,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use histotope::core::ValueKind;
 use histotope::io::{Format, Reader, Stored};
-use histotope::models::{Device, MustPreset};
+use histotope::models::{Device, MustPreset, StmsgalPreset};
 use histotope::output::RESULT;
 use histotope::{Method, Model, Seed, Settings, Tissue};
 
@@ -37,6 +37,15 @@ const VALUE_KINDS: [(&str, ValueKind); 4] = [
 
 const DEVICES: [(&str, Device); 3] =
     [("cpu", Device::Cpu), ("cuda", Device::Cuda), ("metal", Device::Metal)];
+
+const STMSGAL_PRESETS: [(&str, StmsgalPreset); 6] = [
+    ("dlpfc", StmsgalPreset::Dlpfc),
+    ("breast-cancer", StmsgalPreset::BreastCancer),
+    ("mouse-brain", StmsgalPreset::MouseBrain),
+    ("dcis", StmsgalPreset::Dcis),
+    ("visual-cortex", StmsgalPreset::VisualCortex),
+    ("embryo", StmsgalPreset::Embryo),
+];
 
 const MUST_PRESETS: [(&str, MustPreset); 8] = [
     ("early-embryo", MustPreset::EarlyEmbryo),
@@ -199,6 +208,10 @@ pub(crate) struct PipelineOptions {
     #[arg(long, value_parser = one_of(DEVICES))]
     device: Option<Device>,
 
+    /// The paper's radius, λ and α of the model stmsgal for one of its data sets
+    #[arg(long, value_name = "NAME", value_parser = one_of(STMSGAL_PRESETS))]
+    stmsgal_preset: Option<StmsgalPreset>,
+
     /// The paper's settings of the model must for one of its data sets
     #[arg(long, value_name = "NAME", value_parser = one_of(MUST_PRESETS))]
     must_preset: Option<MustPreset>,
@@ -211,6 +224,15 @@ impl PipelineOptions {
     pub(crate) fn settings(&self, input: &InputOptions) -> Result<Settings> {
         let mut settings = self.cluster.settings(self.model)?;
         self.image.apply(&input.images, &mut settings)?;
+        if let Some(preset) = self.stmsgal_preset {
+            if settings.model != Model::Stmsgal {
+                return Err("--stmsgal-preset has no effect without --model stmsgal".into());
+            }
+            let paper = preset.model();
+            settings.stmsgal.weights.self_expression = paper.weights.self_expression;
+            settings.stmsgal.gate.alpha = paper.gate.alpha;
+            settings.graph = Some(preset.neighbourhood());
+        }
         if let Some(preset) = self.must_preset {
             if settings.model != Model::Must {
                 return Err("--must-preset has no effect without --model must".into());

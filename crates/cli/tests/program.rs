@@ -138,6 +138,7 @@ fn a_refusal_names_its_cause_exits_non_zero_and_leaves_no_result() {
         ("a.h5ad --sample-key donor", "donor"),
         ("a.h5ad --sample-key truth --truth truth", "only score"),
         ("a.h5ad --config typo.toml", "domians"),
+        ("a.h5ad --stmsgal-preset dlpfc", "--model stmsgal"),
         ("a.h5ad --model banksy", "banksy"),
         ("a.h5ad --threads 0", "--threads"),
         #[cfg(not(feature = "metal"))]
