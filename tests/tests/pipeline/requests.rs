@@ -76,5 +76,6 @@ fn spots_off_the_tissue_keep_their_place_and_a_stored_embedding_is_reclustered()
 
     let again = pipeline().recluster(&made.tissue, found.embedding().view()).unwrap();
     assert_eq!(again.labels.get(5), None);
-    assert!(ari(&found.labels, &again.labels) > 0.8);
+    let kept = ari(&found.labels, &again.labels);
+    assert!(kept > 0.8, "{kept}");
 }

@@ -2,9 +2,9 @@
 
 use histotope_cluster::{Clusterer, Stability, Views};
 use histotope_core::ndarray::Array2;
-use histotope_core::{Graph, Labels};
+use histotope_core::{Graph, Labels, Monitor, Seed, Tissue};
 use histotope_metrics::morans_i_dense;
-use histotope_models::Encoding;
+use histotope_models::{Diffusion, Encoder, Encoding};
 use histotope_preprocess::Pca;
 
 use super::assign::Assigner;
@@ -81,6 +81,23 @@ impl Pipeline {
             assigner,
         ))
     }
+}
+
+/// The evidence for a consensus on an embedding that comes without any.
+pub(super) fn unsmoothed(
+    tissue: &Tissue,
+    layout: &Layout,
+    seed: Seed,
+) -> Result<Option<Array2<f32>>> {
+    let (_, data) = Diffusion::preprocessing().fit(tissue)?;
+    let rows: Vec<_> =
+        layout.spots.iter().flat_map(|spot| data.spots.binary_search(spot)).collect();
+    let expression = data.expression.select_rows(&rows)?;
+    Ok(Diffusion::new()
+        .rounds(1)
+        .fit(&layout.with(&expression)?, seed, &Monitor::default())?
+        .1
+        .unsmoothed)
 }
 
 /// The principal components of each view, or of the embedding where there are no views.

@@ -202,6 +202,9 @@ impl Pipeline {
         check_domains(&settings, spots.len())?;
         let mut encoding = Encoding::new(embedding.select(Axis(0), &spots));
         let layout = Layout::new(tissue, spots, &settings)?;
+        if settings.clusterer == Method::Consensus && self.own_clusterer.is_none() {
+            encoding.unsmoothed = divide::unsmoothed(tissue, &layout, settings.seed)?;
+        }
         let (division, _) = self.divide(&mut encoding, &layout, &settings)?;
         Domains::new(tissue, &layout, division, encoding, settings)
     }
