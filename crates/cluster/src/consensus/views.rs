@@ -94,6 +94,10 @@ impl Features<'_> {
 /// Takes the square root of each row's length. A domain far from the centre, such as white matter,
 /// also varies most; a mixture with one covariance would otherwise spend several components on it.
 fn temper(mut rows: Array2<f32>) -> Array2<f32> {
+    // In so few dimensions, it would tear apart a domain that lies at the centre.
+    if rows.ncols() < 3 {
+        return rows;
+    }
     for mut row in rows.outer_iter_mut() {
         let squared = row.fold(0.0, |sum, &value| sum + f64::from(value).powi(2));
         if squared > 0.0 {
