@@ -2,10 +2,11 @@
 
 use candle_core::Tensor;
 use histotope_core::State;
+use histotope_linalg::simd;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::kernels::{CHUNK, vectorised};
+use super::kernels::CHUNK;
 use super::stored_matrix;
 
 const MEAN_MEMORY: f32 = 0.9;
@@ -61,7 +62,7 @@ impl Adam {
             moments.variance.par_chunks_mut(CHUNK),
         );
         chunks.into_par_iter().for_each(|(values, gradient, means, variances)| {
-            vectorised(
+            simd(
                 #[inline(always)]
                 move || {
                     let moments = means.iter_mut().zip(variances);

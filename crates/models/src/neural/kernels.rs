@@ -1,10 +1,10 @@
 //! The loops that fused operations are made of.
 //!
 //! Tasks are cut by the shape of the data alone and summed in order, so results do not depend on
-//! the number of threads. The compiler vectorises a closure given to [`vectorised`] or
+//! the number of threads. The compiler vectorises a closure given to [`simd`] or
 //! [`for_each_row`] only if it is marked `#[inline(always)]`.
 
-use histotope_linalg::product_into;
+use histotope_linalg::{product_into, simd};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
@@ -12,12 +12,6 @@ use super::matrix::Matrix;
 
 /// Values in one task of an elementwise loop.
 pub(crate) const CHUNK: usize = 1 << 15;
-
-/// Runs `work` with the widest vector instructions of this processor.
-#[inline(always)]
-pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
-}
 
 /// Calls `work(index, row)` on each row of `width` values, in parallel.
 pub(crate) fn for_each_row(
@@ -27,7 +21,7 @@ pub(crate) fn for_each_row(
 ) {
     let rows = (CHUNK / width).clamp(1, 128);
     values.par_chunks_mut(rows * width).enumerate().for_each(|(block, values)| {
-        vectorised(
+        simd(
             #[inline(always)]
             || {
                 for (offset, row) in values.chunks_mut(width).enumerate() {
@@ -67,7 +61,7 @@ pub(crate) fn add_scaled(out: &mut [f32], scale: f32, values: &[f32]) {
 pub(crate) fn par_dot(left: &[f32], right: &[f32]) -> f64 {
     let chunks = left.par_chunks(CHUNK).zip(right.par_chunks(CHUNK));
     let dot = |(left, right)| {
-        vectorised(
+        simd(
             #[inline(always)]
             || f64::from(dot(left, right)),
         )
@@ -78,7 +72,7 @@ pub(crate) fn par_dot(left: &[f32], right: &[f32]) -> f64 {
 /// [`add_scaled`] in parallel, over the shorter of the two.
 pub(crate) fn par_add_scaled(out: &mut [f32], scale: f32, values: &[f32]) {
     out.par_chunks_mut(CHUNK).zip(values.par_chunks(CHUNK)).for_each(|(out, values)| {
-        vectorised(
+        simd(
             #[inline(always)]
             || add_scaled(out, scale, values),
         );

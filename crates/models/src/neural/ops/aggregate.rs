@@ -1,15 +1,15 @@
 //! Weighted sums of neighbours.
 
+use histotope_linalg::{combine_rows, simd};
 use std::sync::Arc;
 
 use candle_core::{DType, Device, Result, Tensor};
 use histotope_core::Row;
-use histotope_linalg::combine_rows;
 use rayon::prelude::*;
 
 use super::{Backward, Op};
 use crate::neural::edges::Edges;
-use crate::neural::kernels::{add_scaled, dot, for_each_row, vectorised};
+use crate::neural::kernels::{add_scaled, dot, for_each_row};
 use crate::neural::matrix::{Matrix, Pool};
 
 /// From a weight for each edge, in any shape, and a row for each source: for each of the first
@@ -51,7 +51,7 @@ impl Op<2> for Aggregate {
                 .filter_map(|target| rest.split_off_mut(..edges.span(target).len()))
                 .collect();
             by_target.into_par_iter().enumerate().with_min_len(64).for_each(|(target, out)| {
-                vectorised(
+                simd(
                     #[inline(always)]
                     || {
                         for (out, &source) in

@@ -1,15 +1,15 @@
 //! A first layer that reads only the stored entries of its input.
 
+use histotope_linalg::{combine_rows, simd};
 use std::sync::{Arc, OnceLock};
 
 use candle_core::{Device, Result, Tensor};
 use histotope_core::SparseMatrix;
-use histotope_linalg::combine_rows;
 use ndarray::Axis;
 use rayon::prelude::*;
 
 use super::{Backward, Op, upload};
-use crate::neural::kernels::{add_scaled, vectorised};
+use crate::neural::kernels::add_scaled;
 use crate::neural::matrix::{Matrix, Pool};
 
 /// Columns of the dense factor that are used at once: for 3,000 genes they fit the L2 cache.
@@ -73,7 +73,7 @@ fn add_product(out: &mut Matrix, sparse: &SparseMatrix, dense: &Matrix) {
         let panel = dense.pool().copy(panel);
         let blocks = out.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter().enumerate();
         blocks.for_each(|(block, mut out)| {
-            vectorised(
+            simd(
                 #[inline(always)]
                 || {
                     let sums = &mut [0.0; PANEL][..panel.ncols()];
