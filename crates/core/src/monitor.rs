@@ -65,6 +65,15 @@ impl Monitor {
     }
 }
 
+/// A monitor changes no result, so settings that differ only in theirs are equal.
+impl PartialEq for Monitor {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Monitor {}
+
 impl fmt::Debug for Monitor {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter

@@ -7,9 +7,6 @@ use rayon::prelude::*;
 
 use crate::SparseMatrix;
 
-/// No logarithm of a count reaches this: it is log₂ of a million, plus a margin.
-const LARGEST_LOGARITHM: f32 = 21.0;
-
 /// The most rows that are examined to tell logarithms from small abundances.
 const SAMPLED_ROWS: usize = 128;
 
@@ -33,6 +30,9 @@ pub enum ValueKind {
 }
 
 impl ValueKind {
+    /// No logarithm of a count reaches this: it is log₂ of a million, plus a margin.
+    pub const LARGEST_LOGARITHM: f32 = 21.0;
+
     /// Tells the kind from the values themselves, in one pass over them.
     ///
     /// Small fractions are logarithms or abundances according to the scale on which the spots
@@ -80,7 +80,7 @@ fn traits(values: &[f32]) -> [bool; 3] {
     for &value in values {
         negative |= value < 0.0;
         fractional |= (value < ROUNDER) & (value + ROUNDER - ROUNDER != value);
-        large |= value >= LARGEST_LOGARITHM;
+        large |= value >= ValueKind::LARGEST_LOGARITHM;
     }
     [negative, fractional, large]
 }
@@ -143,13 +143,9 @@ fn by_tail(rows: &[Vec<f64>]) -> ValueKind {
     if long && overall > 10.0 { ValueKind::Abundances } else { ValueKind::Logged }
 }
 
-/// The upper median; infinite if there are no values.
+/// Infinite if there are no values, so that a lack of evidence fits no scale.
 fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    match values.len() {
-        0 => f64::INFINITY,
-        len => *values.select_nth_unstable_by(len / 2, f64::total_cmp).1,
-    }
+    crate::median(&mut values.collect::<Vec<_>>()).unwrap_or(f64::INFINITY)
 }
 
 impl fmt::Display for ValueKind {
