@@ -64,7 +64,19 @@ pub enum Error {
     #[error("cannot read the image: {0}")]
     Image(Box<dyn std::error::Error + Send + Sync>),
 
+    /// A job needs more bytes of memory than are free.
+    #[error(
+        "{what} needs about {:.1} GiB of memory, but {:.1} GiB is available; {remedy}",
+        gibibytes(*.needed),
+        gibibytes(*.available)
+    )]
+    Memory { what: &'static str, needed: u64, available: u64, remedy: &'static str },
+
     /// The caller cancelled the work through its [`Monitor`](crate::Monitor).
     #[error("cancelled")]
     Cancelled,
+}
+
+fn gibibytes(bytes: u64) -> f64 {
+    bytes as f64 / f64::from(1 << 30)
 }

@@ -20,6 +20,8 @@ mod error;
 mod graph;
 mod histology;
 mod labels;
+#[cfg(feature = "memory")]
+pub mod memory;
 mod monitor;
 mod numbers;
 mod seed;

@@ -23,23 +23,6 @@ pub enum Error {
     #[error(transparent)]
     Cluster(#[from] histotope_cluster::Error),
 
-    /// The job needs more memory than is free.
-    #[error(
-        "{what} needs about {:.1} GiB of memory, but {:.1} GiB is available; {remedy}",
-        gibibytes(*.needed),
-        gibibytes(*.available)
-    )]
-    Memory {
-        /// The part of the job.
-        what: &'static str,
-        /// The estimate, in bytes.
-        needed: u64,
-        /// What the system has free, in bytes.
-        available: u64,
-        /// How to need less.
-        remedy: &'static str,
-    },
-
     /// A value grew past the range of `f32`.
     #[error("the {what} is no longer finite; normalise the expression, or lower the learning rate")]
     Overflow {
@@ -129,8 +112,4 @@ pub enum Error {
     /// An [`Encoder`](crate::Encoder) from another crate failed.
     #[error(transparent)]
     Foreign(Box<dyn std::error::Error + Send + Sync>),
-}
-
-fn gibibytes(bytes: u64) -> f64 {
-    bytes as f64 / f64::from(1 << 30)
 }

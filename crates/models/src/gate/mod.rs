@@ -6,12 +6,12 @@ mod network;
 #[cfg(test)]
 mod tests;
 
+use histotope_core::memory::check_fits;
 use histotope_core::{Monitor, Seed, check, setters};
 use histotope_preprocess::{Normalisation, Preprocessing};
 
 pub use self::fitted::FittedGate;
 pub(crate) use self::network::Network;
-use crate::neural::memory::check_fits;
 use crate::neural::tape::Tape;
 use crate::neural::train::train;
 use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
@@ -132,7 +132,7 @@ impl Encoder for Gate {
         self.check()?;
         // A step holds about ten matrices as wide as the hidden layer.
         let needed = 40.0 * self.hidden as f64 * self.training.batch_size(spots) as f64;
-        check_fits("a step of training", needed, "set `batches` to fewer or smaller tiles")
+        Ok(check_fits("a step of training", needed, "set `batches` to fewer or smaller tiles")?)
     }
 
     fn fit(

@@ -11,6 +11,7 @@ mod weights;
 
 use std::path::PathBuf;
 
+use histotope_core::memory::check_fits;
 use histotope_core::{Monitor, Tissue, check, setters};
 use ndarray::parallel::prelude::*;
 use ndarray::{Array2, Array4, Axis};
@@ -19,7 +20,6 @@ use self::patch::Cutter;
 pub use self::patch::PatchSize;
 pub use self::resnet::ResNet50;
 use crate::Result;
-use crate::neural::memory::check_fits;
 
 /// The side that ResNet-50 was trained on.
 const FULL_SIDE: usize = 224;

@@ -1,11 +1,11 @@
 //! What MuST finds besides its embedding.
 
+use histotope_core::memory::check_fits;
 use histotope_core::{Labels, Seed, SparseMatrix, check};
 use histotope_linalg::product;
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::FittedMust;
-use crate::neural::memory::check_fits;
 use crate::neural::ops::KnownLoss;
 use crate::neural::tape::Tape;
 use crate::{Device, Result};

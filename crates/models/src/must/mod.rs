@@ -15,6 +15,7 @@ mod tests;
 mod topology;
 mod views;
 
+use histotope_core::memory::check_fits;
 use histotope_core::{Monitor, Seed, check, setters};
 use histotope_preprocess::{GeneSelection, Normalisation, Preprocessing, Scaling};
 
@@ -27,7 +28,6 @@ use self::model::Trainee;
 use self::perceptron::Perceptron;
 pub use self::settings::{Augmentation, MustPreset, Nonlinearity, Topology};
 use crate::gate::check_width;
-use crate::neural::memory::check_fits;
 use crate::neural::tape::Tape;
 use crate::neural::train::train;
 use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
@@ -225,7 +225,7 @@ impl Encoder for Must {
         self.check()?;
         // Encoding holds about this many matrices with a row for each spot.
         let needed = 4.0 * (10 + 3 * self.depth) as f64 * self.width as f64 * spots as f64;
-        check_fits("the embedding", needed, "lower `width` or `depth`")
+        Ok(check_fits("the embedding", needed, "lower `width` or `depth`")?)
     }
 
     fn fit(

@@ -10,7 +10,6 @@ pub(crate) mod edges;
 pub(crate) mod init;
 pub(crate) mod kernels;
 pub(crate) mod matrix;
-pub(crate) mod memory;
 pub(crate) mod ops;
 pub(crate) mod tape;
 pub(crate) mod tiles;

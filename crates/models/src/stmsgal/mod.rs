@@ -12,13 +12,13 @@ mod settings;
 mod tests;
 
 use histotope_cluster::Spectral;
+use histotope_core::memory::check_fits;
 use histotope_core::{Monitor, Seed, check, setters};
 
 use self::model::SelfExpressive;
 pub use self::preset::StmsgalPreset;
 pub use self::settings::{LossWeights, Support};
 use crate::gate::check_width;
-use crate::neural::memory::check_fits;
 use crate::neural::tape::Tape;
 use crate::neural::train::train;
 use crate::{Encoder, Encoding, FittedEncoder, FittedGate, Gate, Result, Spots, Training};
@@ -186,7 +186,7 @@ impl Encoder for Stmsgal {
                 ("self-expression", "use fewer neighbours, or turn `multiscale` off")
             }
         };
-        check_fits(what, needed, remedy)
+        Ok(check_fits(what, needed, remedy)?)
     }
 
     fn fit(

@@ -42,7 +42,9 @@ fn each_term_can_be_turned_off() {
 fn all_pairs_of_too_many_spots_are_refused_with_the_estimate() {
     let fault =
         Encoder::check(&Stmsgal::default().support(Support::AllPairs), 3_000_000).unwrap_err();
-    assert!(matches!(fault, Error::Memory { needed, .. } if needed / 3_000_000_u64.pow(2) == 48));
+    assert!(
+        matches!(fault, Error::Core(histotope_core::Error::Memory { needed, .. }) if needed / 3_000_000_u64.pow(2) == 48)
+    );
     assert!(fault.to_string().contains("`neighbours`"), "{fault}");
     assert!(Encoder::check(&Stmsgal::default(), 100_000).is_ok());
 }
