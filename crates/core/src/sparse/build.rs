@@ -6,6 +6,12 @@ use rayon::prelude::*;
 use super::{SparseMatrix, offsets_of};
 use crate::{Error, Result, check};
 
+/// Rows in one task.
+const BLOCK: usize = 2048;
+
+/// The longest row that is sorted by counting.
+const SHORT: usize = 16;
+
 impl SparseMatrix {
     /// A matrix from compressed rows. Columns may be unsorted; repeated ones are summed.
     ///
@@ -24,17 +30,26 @@ impl SparseMatrix {
         check::length("column indices", columns.len(), values.len())?;
         check_offsets(&offsets, values.len())?;
         let mut matrix = Self { ncols, offsets, columns, values };
-        // Unlike `is_sorted_by`, a fold without an early exit vectorises.
-        let rises = |columns: &[u32]| {
-            columns.iter().zip(columns.iter().skip(1)).fold(true, |all, (a, b)| all & (a < b))
-        };
-        if !(0..nrows).into_par_iter().all(|row| rises(matrix.row(row).columns)) {
-            matrix.sort_and_merge();
+        if !matrix.rows_rise() {
+            matrix.sort_rows();
+            if !matrix.rows_rise() {
+                matrix.merge_repeats();
+            }
         }
         if let Some(&last) = matrix.rows().filter_map(|row| row.columns.last()).max() {
             check::index("column", last as usize, ncols)?;
         }
         Ok(matrix)
+    }
+
+    /// Like [`from_csr`](Self::from_csr), for parts that this crate made and knows to be in order.
+    pub(crate) fn from_sorted(
+        ncols: usize,
+        offsets: Vec<usize>,
+        columns: Vec<u32>,
+        values: Vec<f32>,
+    ) -> Self {
+        Self { ncols, offsets, columns, values }
     }
 
     /// A matrix from the column and value of each entry of each row.
@@ -106,8 +121,21 @@ impl SparseMatrix {
         Self { ncols, offsets, columns, values }
     }
 
-    fn sort_and_merge(&mut self) {
-        self.sort_rows();
+    /// Whether the columns of each row are sorted and distinct.
+    fn rows_rise(&self) -> bool {
+        // Counting all falls vectorises, however short the rows. Only a row's start may be one.
+        let rises = |offsets: &[usize]| {
+            let (start, end) = (offsets[0], offsets[offsets.len() - 1]);
+            let columns = &self.columns[start..end];
+            let falls = columns.iter().zip(columns.iter().skip(1)).filter(|(a, b)| a >= b).count();
+            let starts = offsets.windows(2).filter(|row| start < row[0] && row[0] < row[1]);
+            falls == starts.filter(|row| self.columns[row[0] - 1] >= self.columns[row[0]]).count()
+        };
+        let blocks = (0..self.nrows()).into_par_iter().step_by(BLOCK);
+        blocks.all(|first| rises(&self.offsets[first..=self.nrows().min(first + BLOCK)]))
+    }
+
+    fn merge_repeats(&mut self) {
         let (mut start, mut kept) = (0, 0);
         for end in &mut self.offsets[1..] {
             let row_start = kept;
@@ -128,7 +156,7 @@ impl SparseMatrix {
 
     pub(super) fn sort_rows(&mut self) {
         self.par_rows_mut().for_each_init(Vec::new, |entries, (columns, values)| {
-            if columns.is_sorted() {
+            if columns.is_sorted() || sort_short(columns, values) {
                 return;
             }
             // One integer holds both, which sorts faster than a pair and orders repeats by value.
@@ -152,6 +180,26 @@ impl SparseMatrix {
         let columns = super::split_rows(&self.offsets, &mut self.columns);
         columns.into_par_iter().zip(super::split_rows(&self.offsets, &mut self.values))
     }
+}
+
+/// Sorts a short row without repeats, and tells whether it was one. Counting the lower columns to
+/// place each entry takes no branch that could be mispredicted.
+fn sort_short(columns: &mut [u32], values: &mut [f32]) -> bool {
+    let (len, mut padded, mut places) = (columns.len(), [u32::MAX; SHORT], [0_u32; SHORT]);
+    let Some(unsorted) = padded.get_mut(..len) else { return false };
+    unsorted.copy_from_slice(columns);
+    for &column in &*columns {
+        places.iter_mut().zip(padded).for_each(|(place, own)| *place += u32::from(column < own));
+    }
+    if 2 * places[..len].iter().sum::<u32>() as usize + len != len * len {
+        return false;
+    }
+    let mut old = [0.0; SHORT];
+    old[..len].copy_from_slice(values);
+    for at in 0..len {
+        (columns[places[at] as usize], values[places[at] as usize]) = (padded[at], old[at]);
+    }
+    true
 }
 
 fn check_shape(nrows: usize, ncols: usize) -> Result<()> {

@@ -1,5 +1,6 @@
 //! A compressed sparse row matrix.
 
+mod bands;
 mod build;
 mod reshape;
 #[cfg(test)]
@@ -160,9 +161,7 @@ impl SparseMatrix {
     /// # Errors
     /// [`Error::NotFinite`] with the first such entry.
     pub fn check_finite(&self, what: &'static str) -> Result<()> {
-        let all_finite =
-            |values: &[f32]| values.iter().fold(true, |all, value| all & value.is_finite());
-        if self.values.par_chunks(1 << 16).all(all_finite) {
+        if self.all_values(f32::is_finite) {
             return Ok(());
         }
         let fault = self.entries().find(|(_, _, value)| !value.is_finite());
@@ -183,6 +182,12 @@ impl SparseMatrix {
         let mut dense = Array2::zeros(self.dim());
         self.entries().for_each(|(row, column, value)| dense[[row, column]] = value);
         dense
+    }
+
+    /// Whether every stored value passes. A fold without an early exit vectorises.
+    pub(crate) fn all_values(&self, passes: impl Fn(f32) -> bool + Sync) -> bool {
+        let all = |values: &[f32]| values.iter().fold(true, |all, &value| all & passes(value));
+        self.values.par_chunks(1 << 16).all(all)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{SparseMatrix, offsets_of};
+use super::{SparseMatrix, offsets_of, split_rows};
 use crate::{Result, check};
 
 const DROPPED: u32 = u32::MAX;
@@ -136,14 +136,17 @@ impl SparseMatrix {
         let ncols = matrices.first().map_or(0, |first| first.ncols);
         matrices.iter().try_for_each(|matrix| check::length("columns", matrix.ncols, ncols))?;
         check::addressable("rows", matrices.iter().map(|matrix| matrix.nrows()).sum())?;
-        Ok(Self {
-            ncols,
-            offsets: offsets_of(
-                matrices.iter().flat_map(|matrix| matrix.rows().map(|row| row.len())),
-            ),
-            columns: matrices.iter().map(|matrix| matrix.columns()).collect::<Vec<_>>().concat(),
-            values: matrices.iter().map(|matrix| matrix.values()).collect::<Vec<_>>().concat(),
-        })
+        let lengths =
+            matrices.iter().flat_map(|of| of.offsets.windows(2).map(|row| row[1] - row[0]));
+        let mut stacked = Self::allocate(ncols, lengths);
+        let bounds = offsets_of(matrices.iter().map(|matrix| matrix.nnz()));
+        let columns = split_rows(&bounds, &mut stacked.columns).into_par_iter();
+        let parts = columns.zip(split_rows(&bounds, &mut stacked.values)).zip(matrices);
+        parts.for_each(|((columns, values), matrix)| {
+            columns.copy_from_slice(&matrix.columns);
+            values.copy_from_slice(&matrix.values);
+        });
+        Ok(stacked)
     }
 
     fn check_rows(&self, rows: &[usize]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! An undirected, weighted graph over spots.
 
-use rayon::prelude::*;
+mod symmetry;
 
 use crate::{Error, Result, Row, SparseMatrix, check};
 
@@ -50,27 +50,24 @@ impl Graph {
         matrix: &SparseMatrix,
         join: impl Fn(f32, f32) -> f32 + Sync,
     ) -> Result<Self> {
-        const BLOCK: usize = 4096;
-        let nodes = matrix.nrows();
-        check::length("columns of the adjacency matrix", matrix.ncols(), nodes)?;
-        check_weights(matrix)?;
-        let reversed = matrix.transpose();
-        let join_block = |start: usize| {
-            let rows = (start..nodes.min(start + BLOCK)).map(|node| {
-                union(matrix.row(node), reversed.row(node))
-                    .map(|(other, out, back)| (other, join(out.min(back), out.max(back))))
-                    .filter(move |&(other, weight)| other != node && weight != 0.0)
-            });
-            SparseMatrix::from_rows(nodes, rows)
-        };
-        let blocks = (0..nodes)
-            .into_par_iter()
-            .step_by(BLOCK)
-            .map(join_block)
-            .collect::<Result<Vec<_>>>()?;
-        drop(reversed);
-        let adjacency = SparseMatrix::stack(&blocks.iter().collect::<Vec<_>>())?;
-        check_weights(&adjacency)?;
+        check_adjacency(matrix)?;
+        let adjacency = symmetry::symmetrised(matrix, join)?;
+        check_adjacency(&adjacency)?;
+        Ok(Self { adjacency })
+    }
+
+    /// A graph that takes over a matrix which already is an [`adjacency`](Self::adjacency), without a copy.
+    ///
+    /// # Errors
+    /// Unless the matrix is symmetric and stores only finite weights above 0, none on the diagonal.
+    pub fn from_symmetric(adjacency: SparseMatrix) -> Result<Self> {
+        check_adjacency(&adjacency)?;
+        check::parameter(
+            "adjacency",
+            "not symmetric, or stores a zero or a loop",
+            adjacency.all_values(|weight| weight != 0.0) && symmetry::is_symmetric(&adjacency),
+            "the same positive weight in both directions of each edge; use `from_adjacency`",
+        )?;
         Ok(Self { adjacency })
     }
 
@@ -114,27 +111,14 @@ impl Graph {
     }
 }
 
-fn check_weights(matrix: &SparseMatrix) -> Result<()> {
-    let fault = matrix.entries().find(|(_, _, weight)| !(0.0..f32::INFINITY).contains(weight));
+fn check_adjacency(matrix: &SparseMatrix) -> Result<()> {
+    check::length("columns of the adjacency matrix", matrix.ncols(), matrix.nrows())?;
+    let is_weight = |weight: f32| (0.0..f32::INFINITY).contains(&weight);
+    if matrix.all_values(is_weight) {
+        return Ok(());
+    }
+    let fault = matrix.entries().find(|&(_, _, weight)| !is_weight(weight));
     fault.map_or(Ok(()), |(from, to, weight)| Err(Error::Weight { from, to, weight }))
-}
-
-/// Each column of either row, with its value in both.
-fn union<'a>(left: Row<'a>, right: Row<'a>) -> impl Iterator<Item = (usize, f32, f32)> + 'a {
-    let (mut in_left, mut in_right) = (0, 0);
-    std::iter::from_fn(move || {
-        let head = |row: Row, at: usize| row.columns.get(at).copied().unwrap_or(u32::MAX);
-        let column = head(left, in_left).min(head(right, in_right));
-        let take = |row: Row, at: &mut usize| {
-            if head(row, *at) != column {
-                return 0.0;
-            }
-            *at += 1;
-            row.values[*at - 1]
-        };
-        (column != u32::MAX)
-            .then(|| (column as usize, take(left, &mut in_left), take(right, &mut in_right)))
-    })
 }
 
 #[cfg(test)]
@@ -152,6 +136,33 @@ mod tests {
         assert_eq!(graph.adjacency().to_dense(), array![[0., 3., 2.], [3., 0., 0.], [2., 0., 0.]]);
         let mutual = Graph::from_directed(&matrix, f32::min).unwrap();
         assert_eq!(mutual.edges().collect::<Vec<_>>(), [(0, 1, 1.0)]);
+    }
+
+    #[test]
+    fn edges_across_many_bands_are_joined_with_their_mirror_images() {
+        let (nodes, weight) = (5000, |from: usize, to: usize| ((from + 2 * to) % 5) as f32);
+        let ends = (0..nodes).flat_map(|from| [7, 4999, from].map(|by| (from, from * by % nodes)));
+        let entries = ends.map(|(from, to)| (from, to, weight(from, to)));
+        let matrix = SparseMatrix::from_triplets((nodes, nodes), entries).unwrap();
+        let graph = Graph::from_directed(&matrix, |low, high| low + high).unwrap();
+        let edges = matrix.entries().filter(|&(from, to, weight)| from != to && weight > 0.0);
+        let both = edges.flat_map(|(from, to, weight)| [(from, to, weight), (to, from, weight)]);
+        assert_eq!(graph.adjacency(), &SparseMatrix::from_triplets((nodes, nodes), both).unwrap());
+        assert_eq!(Graph::from_symmetric(graph.adjacency().clone()).unwrap(), graph);
+    }
+
+    #[test]
+    fn only_an_adjacency_is_taken_over() {
+        let faulty: [&[_]; 4] = [
+            &[(0, 1, 1.0), (1, 2, 1.0), (2, 0, 1.0)],
+            &[(0, 1, 1.0), (1, 0, 2.0)],
+            &[(0, 1, 0.0), (1, 0, 0.0)],
+            &[(1, 1, 1.0)],
+        ];
+        for entries in faulty {
+            let matrix = SparseMatrix::from_triplets((3, 3), entries.iter().copied()).unwrap();
+            assert!(Graph::from_symmetric(matrix).is_err(), "{entries:?}");
+        }
     }
 
     #[test]
