@@ -3,13 +3,7 @@
 #![expect(unsafe_code, reason = "faer has no safe constructor for arbitrary strides")]
 
 use faer::{MatMut, MatRef};
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, NdFloat};
-
-/// `f32` or `f64`.
-pub trait Real: NdFloat + faer::traits::RealField {}
-
-impl Real for f32 {}
-impl Real for f64 {}
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
 pub(crate) fn as_faer<T>(view: ArrayView2<'_, T>) -> MatRef<'_, T> {
     let (strides, (nrows, ncols)) = (view.strides(), view.dim());

@@ -1,13 +1,13 @@
 //! The top eigenpairs of a normalised graph, by Chebyshev-filtered subspace iteration.
 
-use histotope_core::{Seed, SparseMatrix};
+use histotope_core::{Monitor, Result, Seed, SparseMatrix};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rand::RngExt;
 use rayon::prelude::*;
 
 use crate::{
-    Eigen, PartialEigen, inner_product, product, reduce_ranges, sparse_product,
-    sparse_product_into, symmetric_eigen,
+    Eigen, PartialEigen, combine_rows, inner_product, product, reduce_ranges, simd, sparse_product,
+    symmetric_eigen,
 };
 
 /// One filter stretches no direction by more than this, or single precision would lose the others.
@@ -22,30 +22,53 @@ const ROUNDING: f64 = 2e-6;
 /// This is the method of Zhou and Saad (2007). It orthogonalises only once in many products, so it
 /// suits graphs, whose products are cheap and whose top eigenvalues crowd together or repeat. It
 /// ends when every residual is at most `tolerance` times the gap to the unwanted eigenvalues.
-/// `None` if a value is not finite.
+/// `None` if a value is not finite. It holds a few blocks of about `1.25 · count` vectors.
+///
+/// ```
+/// use histotope_core::{Seed, SparseMatrix};
+///
+/// let pair = SparseMatrix::from_triplets((2, 2), [(0, 1, 1.0), (1, 0, 1.0)])?;
+/// let found = histotope_linalg::top_eigen_of_graph(&pair, 1, 1e-3, Seed(0)).unwrap();
+/// assert!((found.eigen.values[0] - 1.0).abs() < 1e-9);
+/// # Ok::<(), histotope_core::Error>(())
+/// ```
 pub fn top_eigen_of_graph(
     matrix: &SparseMatrix,
     count: usize,
     tolerance: f64,
     seed: Seed,
 ) -> Option<PartialEigen> {
+    top_eigen_of_graph_until(matrix, count, tolerance, seed, &Monitor::default()).ok().flatten()
+}
+
+/// Like [`top_eigen_of_graph`], until `monitor` is cancelled.
+///
+/// # Errors
+/// If it is.
+pub fn top_eigen_of_graph_until(
+    matrix: &SparseMatrix,
+    count: usize,
+    tolerance: f64,
+    seed: Seed,
+    monitor: &Monitor,
+) -> Result<Option<PartialEigen>> {
     // Spare vectors widen the gap, and rows of 16 fill a cache line.
     let (size, width) = (matrix.nrows(), (count + (count / 4).max(4)).next_multiple_of(16));
     if size <= 4 * width {
-        let eigen = symmetric_eigen(matrix.to_dense().mapv(f64::from).view())?;
-        return Some(PartialEigen {
-            eigen: eigen.top(count.min(size)),
-            converged: true,
-            products: 1,
-        });
+        let whole = symmetric_eigen(matrix.to_dense().mapv(f64::from).view());
+        let top = whole.map(|whole| whole.top(count.min(size)));
+        return Ok(top.map(|eigen| PartialEigen { eigen, converged: true, products: 1 }));
     }
     let mut rng = seed.rng();
     let mut block = Array2::from_shape_simple_fn((size, width), || rng.random_range(-1.0..1.0));
     let (mut cut, mut products, mut rounds) = (0.0, 0, 0);
     loop {
         let degree = degree_for(cut);
-        let (values, residuals);
-        (values, block, residuals) = rayleigh_ritz(matrix, filter(matrix, block, cut, degree))?;
+        let filtered = filter(matrix, block, cut, degree, monitor)?;
+        let Some((values, vectors, residuals)) = rayleigh_ritz(matrix, filtered) else {
+            return Ok(None);
+        };
+        block = vectors;
         (products, rounds) = (products + degree + 1, rounds + 1);
         cut = values[width - 1].clamp(-0.9, 1.0 - 1e-5);
         let allowed = (tolerance * (values[count.max(1) - 1] - cut)).max(ROUNDING);
@@ -53,7 +76,7 @@ pub fn top_eigen_of_graph(
         if converged || rounds == MAX_ROUNDS {
             let vectors = block.slice(s![.., ..count]).mapv(f64::from);
             let eigen = Eigen { values: values.slice(s![..count]).to_owned(), vectors };
-            return Some(PartialEigen { eigen, converged, products });
+            return Ok(Some(PartialEigen { eigen, converged, products }));
         }
     }
 }
@@ -69,23 +92,39 @@ fn degree_for(cut: f64) -> usize {
 }
 
 /// Applies the Chebyshev polynomial that stays within ±1 up to `cut` and rises steeply above it.
-fn filter(matrix: &SparseMatrix, block: Array2<f32>, cut: f64, degree: usize) -> Array2<f32> {
-    const CHUNK: usize = 1 << 14;
-    let ((centre, radius), shape) = (damped(cut), block.dim());
+fn filter(
+    matrix: &SparseMatrix,
+    block: Array2<f32>,
+    cut: f64,
+    degree: usize,
+    monitor: &Monitor,
+) -> Result<Array2<f32>> {
+    /// Rows in one task.
+    const ROWS: usize = 256;
+    let ((centre, radius), (size, width)) = (damped(cut), block.dim());
     let mut current = block.into_raw_vec_and_offset().0;
-    let (mut previous, mut image) = (vec![0.0; current.len()], vec![0.0; current.len()]);
+    let mut previous = vec![0.0; current.len()];
     for step in 0..degree {
-        sparse_product_into(&mut image, |row| matrix.row(row), &current, shape.1);
+        monitor.check()?;
         let (scale, centre) = ((if step == 0 { 1.0 } else { 2.0 } / radius) as f32, centre as f32);
-        let inputs = image.par_chunks(CHUNK).zip(current.par_chunks(CHUNK));
-        previous.par_chunks_mut(CHUNK).zip(inputs).for_each(|(previous, (image, current))| {
-            for ((previous, image), current) in previous.iter_mut().zip(image).zip(current) {
-                *previous = scale * (image - centre * current) - *previous;
-            }
+        previous.par_chunks_mut(ROWS * width).enumerate().for_each(|(task, previous)| {
+            simd(
+                #[inline(always)]
+                || {
+                    let mut image = vec![0.0; width];
+                    for (row, previous) in (task * ROWS..).zip(previous.chunks_exact_mut(width)) {
+                        combine_rows(&mut image, matrix.row(row), &current);
+                        let inputs = image.iter().zip(&current[row * width..]);
+                        for (previous, (image, current)) in previous.iter_mut().zip(inputs) {
+                            *previous = scale * (image - centre * current) - *previous;
+                        }
+                    }
+                },
+            );
         });
         std::mem::swap(&mut previous, &mut current);
     }
-    Array2::from_shape_vec(shape, current).expect("the buffer has this shape")
+    Ok(Array2::from_shape_vec((size, width), current).expect("the buffer has this shape"))
 }
 
 /// The best eigenvalues and vectors in the span of `block`, with the norms of their residuals.

@@ -26,18 +26,29 @@ impl Eigen {
 }
 
 /// All eigenpairs of a symmetric matrix; `None` if the iteration fails, as it does on NaN.
+///
+/// Only the lower triangle is read. Time is cubic in the rows.
+///
+/// ```
+/// let matrix = ndarray::array![[2.0, 1.0], [1.0, 2.0]];
+/// let eigen = histotope_linalg::symmetric_eigen(matrix.view()).unwrap();
+/// assert!((eigen.values[0] - 3.0).abs() < 1e-12);
+/// ```
 pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Option<Eigen> {
     let eigen = as_faer(matrix).self_adjoint_eigen(Side::Lower).ok()?;
     let values = eigen.S().column_vector().iter().rev().copied().collect();
     Some(Eigen { values, vectors: from_faer(eigen.U().reverse_cols()) })
 }
 
-/// Orthonormal columns that span those of a tall matrix, by Householder QR.
-pub fn orthonormal_basis(matrix: ArrayView2<f64>) -> Array2<f64> {
-    from_faer(as_faer(matrix).qr().compute_thin_Q().as_ref())
-}
-
 /// The `x` with `matrix · x = right`, by Cholesky; `None` unless the matrix is positive definite.
+///
+/// ```
+/// use ndarray::array;
+///
+/// let (matrix, right) = (array![[4.0, 0.0], [0.0, 1.0]], array![2.0, 3.0]);
+/// let solution = histotope_linalg::solve_positive_definite(matrix.view(), right.view());
+/// assert_eq!(solution, Some(array![0.5, 3.0]));
+/// ```
 pub fn solve_positive_definite(
     matrix: ArrayView2<f64>,
     right: ArrayView1<f64>,

@@ -26,14 +26,13 @@ mod reduce;
 mod simd;
 mod sparse;
 
-pub use bridge::Real;
-pub use chebyshev::top_eigen_of_graph;
-pub use decompose::{Eigen, orthonormal_basis, solve_positive_definite, symmetric_eigen};
+pub use chebyshev::{top_eigen_of_graph, top_eigen_of_graph_until};
+pub use decompose::{Eigen, solve_positive_definite, symmetric_eigen};
 pub use elementary::{exp, ln_1p};
 pub use krylov::{PartialEigen, TopEigen};
 pub use panels::{Lane, PANEL, Panels};
 pub use points::Points;
-pub use product::{inner_product, lower_gram_into, product, product_into};
+pub use product::{Real, inner_product, lower_gram_into, product, product_into};
 pub use reduce::reduce_ranges;
 pub use simd::simd;
 pub use sparse::{combine_rows, sparse_product, sparse_product_into};

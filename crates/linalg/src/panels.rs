@@ -8,8 +8,15 @@ pub const PANEL: usize = 32;
 /// Queries that share each load of a panel. Their eight sums fit any machine's registers.
 const GROUP: usize = 4;
 
-/// `f32` or `f64`, with the vector operations that distances need.
-pub trait Lane: Copy + Default + Send + Sync + 'static {
+/// `f32` or `f64`, as the coordinates of [`Panels`].
+#[expect(private_bounds, reason = "the bound seals the trait, and keeps pulp out of the API")]
+pub trait Lane: Vectors + Copy + Default + Send + Sync + 'static {
+    /// Whether any of `squares` is at most `bound`. Neither may be negative.
+    fn any_within(squares: &[Self; PANEL], bound: Self) -> bool;
+}
+
+/// The vector operations that distances need.
+trait Vectors: Sized {
     /// What fills a panel past the last point.
     const PADDING: Self;
     /// As many values as one register holds.
@@ -18,8 +25,6 @@ pub trait Lane: Copy + Default + Send + Sync + 'static {
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
     /// `sum + (a − b)²`.
     fn add_squared_gap<S: Simd>(simd: S, sum_a_b: [Self::Vector<S>; 3]) -> Self::Vector<S>;
-    /// Whether any of `squares` is at most `bound`. Neither may be negative.
-    fn any_within(squares: &[Self; PANEL], bound: Self) -> bool;
     /// The values as vectors.
     fn vectors<S: Simd>(values: &[Self]) -> &[Self::Vector<S>];
     /// The values as vectors to write to.
@@ -29,6 +34,16 @@ pub trait Lane: Copy + Default + Send + Sync + 'static {
 macro_rules! lane {
     ($float:ty, $vector:ident, $splat:ident, $sub:ident, $fma:ident, $view:ident, $edit:ident) => {
         impl Lane for $float {
+            #[inline(always)]
+            fn any_within(squares: &[Self; PANEL], bound: Self) -> bool {
+                // Bits are ordered as the values are, and joining their signs vectorises cleanly.
+                let past = bound.to_bits() + 1;
+                let signs = squares.iter().fold(0, |all, x| all | x.to_bits().wrapping_sub(past));
+                signs.leading_zeros() == 0
+            }
+        }
+
+        impl Vectors for $float {
             const PADDING: Self = Self::INFINITY;
             type Vector<S: Simd> = S::$vector;
             #[inline(always)]
@@ -39,13 +54,6 @@ macro_rules! lane {
             fn add_squared_gap<S: Simd>(simd: S, [sum, a, b]: [S::$vector; 3]) -> S::$vector {
                 let gap = simd.$sub(a, b);
                 simd.$fma(gap, gap, sum)
-            }
-            #[inline(always)]
-            fn any_within(squares: &[Self; PANEL], bound: Self) -> bool {
-                // Bits are ordered as the values are, and joining their signs vectorises cleanly.
-                let past = bound.to_bits() + 1;
-                let signs = squares.iter().fold(0, |all, x| all | x.to_bits().wrapping_sub(past));
-                signs.leading_zeros() == 0
             }
             #[inline(always)]
             fn vectors<S: Simd>(values: &[Self]) -> &[S::$vector] {
@@ -71,6 +79,13 @@ struct Stripe<T>([T; PANEL]);
 ///
 /// Distances come from differences, not from inner products, so they do not lose accuracy far from
 /// the origin, are symmetric, and are exactly 0 between equal points.
+///
+/// ```
+/// use histotope_linalg::Points;
+///
+/// let points = Points::new(2, vec![0.0_f32, 0.0, 3.0, 4.0]);
+/// points.panels().scan(&[points.row(0)], |_, _, squares| assert_eq!(squares[..2], [0.0, 25.0]));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Panels<T> {
     width: usize,

@@ -1,14 +1,64 @@
 //! Dense matrix products.
 
+use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Par};
 use ndarray::parallel::prelude::*;
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, NdFloat};
 
-use crate::bridge::{Real, as_faer, as_faer_mut};
+use crate::bridge::{as_faer, as_faer_mut};
 
 /// Rows in one task: enough to repay packing the other operand.
 const BLOCK: usize = 512;
+
+/// `f32` or `f64`.
+#[expect(private_bounds, reason = "the bound seals the trait, and keeps faer out of the API")]
+pub trait Real: NdFloat + Products {}
+
+/// The products of one precision. Not being generic, they are compiled here and nowhere else.
+trait Products: Sized {
+    fn product(
+        out: ArrayViewMut2<Self>,
+        left: ArrayView2<Self>,
+        right: ArrayView2<Self>,
+        add: bool,
+    );
+    fn lower_gram(out: ArrayViewMut2<Self>, rows: ArrayView2<Self>);
+}
+
+macro_rules! real {
+    ($($float:ty),+) => {$(
+        impl Real for $float {}
+
+        impl Products for $float {
+            fn product(
+                out: ArrayViewMut2<Self>,
+                left: ArrayView2<Self>,
+                right: ArrayView2<Self>,
+                add: bool,
+            ) {
+                let mode = if add { Accum::Add } else { Accum::Replace };
+                matmul(as_faer_mut(out), mode, as_faer(left), as_faer(right), 1.0, Par::Seq);
+            }
+
+            fn lower_gram(out: ArrayViewMut2<Self>, rows: ArrayView2<Self>) {
+                triangular::matmul(
+                    as_faer_mut(out),
+                    BlockStructure::TriangularLower,
+                    Accum::Add,
+                    as_faer(rows.t()),
+                    BlockStructure::Rectangular,
+                    as_faer(rows),
+                    BlockStructure::Rectangular,
+                    1.0,
+                    Par::Seq,
+                );
+            }
+        }
+    )+};
+}
+
+real!(f32, f64);
 
 /// `out = keep · out + left · right` on the calling thread, where `keep` is 1 if `accumulate` and else 0.
 pub fn product_into<T: Real>(
@@ -17,33 +67,22 @@ pub fn product_into<T: Real>(
     right: ArrayView2<T>,
     accumulate: bool,
 ) {
-    let mode = if accumulate { Accum::Add } else { Accum::Replace };
-    faer::linalg::matmul::matmul(
-        as_faer_mut(out),
-        mode,
-        as_faer(left),
-        as_faer(right),
-        T::one(),
-        Par::Seq,
-    );
+    T::product(out, left, right, accumulate);
 }
 
 /// Adds `rowsᵀ · rows` to the lower triangle of `out`, on the calling thread, for half the cost of a product.
 pub fn lower_gram_into<T: Real>(out: ArrayViewMut2<T>, rows: ArrayView2<T>) {
-    triangular::matmul(
-        as_faer_mut(out),
-        BlockStructure::TriangularLower,
-        Accum::Add,
-        as_faer(rows.t()),
-        BlockStructure::Rectangular,
-        as_faer(rows),
-        BlockStructure::Rectangular,
-        T::one(),
-        Par::Seq,
-    );
+    T::lower_gram(out, rows);
 }
 
 /// `left · right`, in parallel over the rows of `left`.
+///
+/// ```
+/// use ndarray::array;
+///
+/// let (left, right) = (array![[1.0, 2.0]], array![[3.0], [4.0]]);
+/// assert_eq!(histotope_linalg::product(left.view(), right.view()), array![[11.0]]);
+/// ```
 pub fn product<T: Real>(left: ArrayView2<T>, right: ArrayView2<T>) -> Array2<T> {
     let mut out = Array2::zeros((left.nrows(), right.ncols()));
     let blocks = out

@@ -9,7 +9,16 @@ use crate::simd;
 /// Rows in one task.
 const BLOCK: usize = 128;
 
-/// `sparse · dense`, in parallel over the rows of `sparse`.
+/// `sparse · dense`, in parallel over the rows of `sparse`. Time is its entries times the columns of `dense`.
+///
+/// ```
+/// use histotope_core::SparseMatrix;
+/// use ndarray::array;
+///
+/// let (sparse, dense) = (SparseMatrix::from_triplets((1, 2), [(0, 1, 2.0)])?, array![[3.0], [4.0]]);
+/// assert_eq!(histotope_linalg::sparse_product(&sparse, dense.view()), array![[8.0]]);
+/// # Ok::<(), histotope_core::Error>(())
+/// ```
 pub fn sparse_product(sparse: &SparseMatrix, dense: ArrayView2<f32>) -> Array2<f32> {
     assert_eq!(sparse.ncols(), dense.nrows(), "the inner dimensions of a product must agree");
     let (dense, mut out) = (dense.as_standard_layout(), vec![0.0; sparse.nrows() * dense.ncols()]);
