@@ -6,6 +6,8 @@ use histotope_linalg::simd;
 use ndarray::Array2;
 use rayon::prelude::*;
 
+#[cfg(feature = "cuda")]
+use super::cuda;
 use super::kernels::CHUNK;
 use super::stored_matrix;
 
@@ -31,6 +33,12 @@ pub(crate) struct Adam {
 pub(crate) struct Moments<T> {
     pub(crate) mean: T,
     pub(crate) variance: T,
+}
+
+impl<T> Moments<T> {
+    pub(crate) fn try_map<U, E>(&self, map: impl Fn(&T) -> Result<U, E>) -> Result<Moments<U>, E> {
+        Ok(Moments { mean: map(&self.mean)?, variance: map(&self.variance)? })
+    }
 }
 
 impl Moments<Array2<f32>> {
@@ -80,6 +88,25 @@ impl Adam {
                 },
             );
         });
+    }
+
+    /// Queues [`apply`](Self::apply) on an NVIDIA card, where subnormal values cost nothing.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn launch(
+        self,
+        values: &cuda::Matrix,
+        gradient: &cuda::Matrix,
+        Moments { mean, variance }: &Moments<cuda::Matrix>,
+    ) -> cuda::Result<()> {
+        let (Self { scale, decay, .. }, (rate, widening)) = (self, self.corrections());
+        let (beta1, beta2, count) = (MEAN_MEMORY, VARIANCE_MEMORY, values.len());
+        values.for_each(
+            "adam",
+            &[
+                values, mean, variance, gradient, &scale, &decay, &rate, &widening, &beta1, &beta2,
+                &EPSILON, &count,
+            ],
+        )
     }
 
     /// The plain form of [`apply`](Self::apply). It returns the new values.

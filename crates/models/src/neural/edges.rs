@@ -5,6 +5,9 @@ use std::sync::OnceLock;
 
 use candle_core::{Device, Result, Tensor};
 
+#[cfg(feature = "cuda")]
+use super::cuda;
+
 /// Directed edges from sources to targets, listed by target. Both are numbered within a batch.
 #[derive(Debug)]
 pub(crate) struct Edges {
@@ -12,6 +15,8 @@ pub(crate) struct Edges {
     sources: Vec<u32>,
     source_count: usize,
     reversed: OnceLock<Reversed>,
+    #[cfg(feature = "cuda")]
+    resident: cuda::Resident<cuda::Lists>,
 }
 
 /// The same edges listed by source, each source's in rising order of target.
@@ -26,7 +31,14 @@ pub(crate) struct Reversed {
 impl Edges {
     /// Target `i` has the sources from `offsets[i]` to `offsets[i + 1]`.
     pub(crate) fn new(offsets: Vec<usize>, sources: Vec<u32>, source_count: usize) -> Self {
-        Self { offsets, sources, source_count, reversed: OnceLock::new() }
+        Self {
+            offsets,
+            sources,
+            source_count,
+            reversed: OnceLock::new(),
+            #[cfg(feature = "cuda")]
+            resident: Default::default(),
+        }
     }
 
     pub(crate) fn target_count(&self) -> usize {
@@ -78,5 +90,19 @@ impl Edges {
         let count = self.count(targets);
         let sources = Tensor::from_slice(&self.sources[..count], count, device)?;
         Ok((sources, Tensor::from_iter(self.targets().take(count), device)?))
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl Edges {
+    pub(crate) fn on_card(&self) -> cuda::Result<&cuda::Lists> {
+        self.resident.straight(|| cuda::Lists::new(&self.offsets, &self.sources, None))
+    }
+
+    pub(crate) fn reversed_on_card(&self) -> cuda::Result<&cuda::Lists> {
+        self.resident.transposed(|| {
+            let Reversed { offsets, targets, edges } = self.reversed();
+            cuda::Lists::new(offsets, targets, Some(edges))
+        })
     }
 }

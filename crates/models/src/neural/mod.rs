@@ -5,6 +5,8 @@
 
 pub(crate) mod adam;
 pub(crate) mod batch;
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
 pub(crate) mod device;
 pub(crate) mod edges;
 pub(crate) mod init;
@@ -15,6 +17,8 @@ pub(crate) mod tape;
 pub(crate) mod tiles;
 pub(crate) mod train;
 
+use std::sync::OnceLock;
+
 use histotope_core::{Result, State};
 use ndarray::Array2;
 
@@ -22,4 +26,15 @@ use ndarray::Array2;
 pub(crate) fn stored_matrix(state: &State, name: &str, dim: (usize, usize)) -> Result<Array2<f32>> {
     let matrix: Array2<f32> = state.get(name)?;
     State::ensure(name, matrix.dim() == dim).map(|()| matrix)
+}
+
+/// What `cell` holds, which `make` gives the first time that it succeeds.
+pub(crate) fn get_or_make<T, E>(
+    cell: &OnceLock<T>,
+    make: impl FnOnce() -> Result<T, E>,
+) -> Result<&T, E> {
+    match cell.get() {
+        Some(known) => Ok(known),
+        None => make().map(|made| cell.get_or_init(|| made)),
+    }
 }

@@ -16,7 +16,7 @@ pub(crate) enum Activation {
 impl Activation {
     /// How far below zero the output can go. Both functions are `x` above 0 and
     /// `depth · (exp(x) - 1)` below.
-    fn depth(self) -> f32 {
+    pub(super) fn depth(self) -> f32 {
         match self {
             Self::Elu => 1.0,
             Self::Relu => 0.0,

@@ -20,7 +20,7 @@ pub(crate) struct Pruned {
 /// From each spot's score as a target and as a source, in two columns for each graph: for each
 /// edge, the softmax over its target's edges of `sigmoid(target's score + source's score)`.
 pub(crate) struct Attention {
-    edges: Arc<Edges>,
+    pub(super) edges: Arc<Edges>,
     pruned: Option<Pruned>,
     /// Graphs × edges: the sigmoids, and their softmax.
     saved: Option<(Matrix, Matrix)>,
@@ -32,7 +32,7 @@ impl Attention {
     }
 
     /// Each graph's share, and which edges it has if not all.
-    fn graphs(&self) -> impl Iterator<Item = (f32, Option<&[bool]>)> {
+    pub(super) fn graphs(&self) -> impl Iterator<Item = (f32, Option<&[bool]>)> {
         let pruned = self.pruned.as_ref().map(|pruned| (pruned.share, Some(&pruned.kept[..])));
         std::iter::once((1.0 - pruned.map_or(0.0, |(share, _)| share), None)).chain(pruned)
     }

@@ -9,6 +9,9 @@ use ndarray::Axis;
 use rayon::prelude::*;
 
 use super::{Backward, Op, upload};
+#[cfg(feature = "cuda")]
+use crate::neural::cuda;
+use crate::neural::get_or_make;
 use crate::neural::kernels::add_scaled;
 use crate::neural::matrix::{Matrix, Pool};
 
@@ -22,24 +25,29 @@ pub(crate) struct SparseInput {
     pub(crate) matrix: SparseMatrix,
     transposed: OnceLock<SparseMatrix>,
     uploaded: OnceLock<Tensor>,
+    #[cfg(feature = "cuda")]
+    pub(super) resident: cuda::Resident<cuda::Sparse>,
 }
 
 impl SparseInput {
     pub(crate) fn new(matrix: SparseMatrix) -> Self {
-        Self { matrix, transposed: OnceLock::new(), uploaded: OnceLock::new() }
+        Self {
+            matrix,
+            transposed: OnceLock::new(),
+            uploaded: OnceLock::new(),
+            #[cfg(feature = "cuda")]
+            resident: Default::default(),
+        }
     }
 
     pub(crate) fn transposed(&self) -> &SparseMatrix {
         self.transposed.get_or_init(|| self.matrix.transpose())
     }
 
-    /// The matrix, dense, on `device`.
-    fn uploaded(&self, device: &Device) -> Result<&Tensor> {
-        if let Some(known) = self.uploaded.get() {
-            return Ok(known);
-        }
-        let dense = upload(self.matrix.to_dense().view(), device)?;
-        Ok(self.uploaded.get_or_init(|| dense))
+    /// The matrix on `device`. It is dense there, since candle has no sparse product.
+    fn uploaded(&self, device: &Device) -> Result<Tensor> {
+        let dense = || upload(self.matrix.to_dense().view(), device);
+        get_or_make(&self.uploaded, dense)?.to_device(device)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Holds each fused operation to its plain form.
+//! Holds each operation on the CPU to its plain form, and to that of each device that is built in.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use ndarray::Array2;
 use super::*;
 use crate::neural::edges::Edges;
 use crate::neural::tape::Tape;
-use crate::testing::{assert_close, plain_tapes, random};
+use crate::testing::{all_tapes, assert_close, plain_tapes, random};
 
 /// The output of an operation on random inputs, then the gradients of a random sum of that output.
 fn run<const N: usize>(
@@ -30,7 +30,10 @@ fn run<const N: usize>(
     std::iter::once(tape.read(output).unwrap()).chain(gradients).collect()
 }
 
-fn assert_forms_agree<const N: usize, O: Op<N>>(op: impl Fn() -> O, dims: [(usize, usize); N]) {
+pub(crate) fn assert_forms_agree<const N: usize, O: Op<N>>(
+    op: impl Fn() -> O,
+    dims: [(usize, usize); N],
+) {
     let fused = run(Tape::new(crate::Device::Cpu).unwrap(), op(), dims);
     for tape in plain_tapes() {
         for (at, (fused, plain)) in fused.iter().zip(run(tape, op(), dims)).enumerate() {
@@ -51,9 +54,22 @@ fn edges() -> Arc<Edges> {
     Arc::new(Edges::new(offsets, sources, 200))
 }
 
-fn sparse(dim: (usize, usize)) -> Arc<SparseInput> {
-    let dense = random(dim, 9).mapv(|value| (value - 0.6).max(0.0));
+fn sparse(dim: (usize, usize), density: f32) -> Arc<SparseInput> {
+    let dense = random(dim, 9).mapv(|value| (value - 1.0 + 2.0 * density).max(0.0));
     Arc::new(SparseInput::new(SparseMatrix::from_dense(dense.view()).unwrap()))
+}
+
+/// The other tests pass over a device that cannot be opened.
+#[test]
+fn every_device_that_is_built_in_opens() {
+    let devices = [
+        (crate::Device::Cuda, cfg!(feature = "cuda")),
+        (crate::Device::Metal, cfg!(feature = "metal")),
+    ];
+    for (device, built) in devices {
+        let opened = device.check();
+        assert_eq!(opened.is_ok(), built, "{opened:?}");
+    }
 }
 
 #[test]
@@ -69,8 +85,21 @@ fn products() {
 }
 
 #[test]
+fn a_product_large_enough_for_tensor_cores() {
+    let dims = [(260, 270), (270, 250)];
+    let exact = run(Tape::new(crate::Device::Cpu).unwrap(), Product::Straight, dims);
+    for tape in plain_tapes() {
+        for (found, exact) in run(tape, Product::Straight, dims).iter().zip(&exact) {
+            assert_close(found, exact, 1e-3, "the product or a gradient");
+        }
+    }
+}
+
+#[test]
 fn sparse_products() {
-    assert_forms_agree(|| SparseProduct(sparse((300, 90))), [(90, 150)]);
+    for density in [0.01, 0.2, 0.9] {
+        assert_forms_agree(|| SparseProduct(sparse((300, 90), density)), [(90, 150)]);
+    }
 }
 
 #[test]
@@ -98,11 +127,12 @@ fn tied_error() {
 
 #[test]
 fn a_value_used_twice_gets_both_gradients() {
-    let mut tape = Tape::new(crate::Device::Cpu).unwrap();
-    let row = tape.variable(ndarray::array![[1.0, 2.0]].view()).unwrap();
-    let square = tape.apply(Product::Transposed, [row, row]).unwrap();
-    tape.backward(&[(square, 1.0)]).unwrap();
-    assert_eq!(tape.gradient(row).unwrap(), ndarray::array![[2.0, 4.0]]);
+    for mut tape in all_tapes() {
+        let row = tape.variable(ndarray::array![[1.0, 2.0]].view()).unwrap();
+        let square = tape.apply(Product::Transposed, [row, row]).unwrap();
+        tape.backward(&[(square, 1.0)]).unwrap();
+        assert_eq!(tape.gradient(row).unwrap(), ndarray::array![[2.0, 4.0]]);
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::neural::matrix::{Matrix, Pool};
 ///
 /// Their sum is `‖X‖² - 2⟨X·W, H⟩ + ⟨HᵀH, WᵀW⟩`, so no spots × genes matrix is formed.
 pub(crate) struct TiedError {
-    input_squares: f64,
+    pub(super) input_squares: f64,
     /// `HᵀH` and `WᵀW`.
     grams: Option<(Matrix, Matrix)>,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array2, ArrayView2};
 
+use super::SquareSums;
 use crate::neural::adam::{Adam, Moments};
 use crate::neural::kernels::{par_add_scaled, par_dot};
 use crate::neural::matrix::{Matrix, Pool};
@@ -89,10 +90,17 @@ impl Fused {
         Some(self.gradients.get(index)?.as_ref()?.view().to_owned())
     }
 
-    /// Of a weight and of its gradient, if it has one.
-    pub(super) fn sums_of_squares(&self, index: usize) -> Option<(f64, f64)> {
-        let (values, gradient) = (&self.nodes[index].values, self.gradients.get(index)?.as_ref()?);
-        Some((par_dot(values, values), par_dot(gradient, gradient)))
+    pub(super) fn sums_of_squares(&self, weights: usize) -> Vec<SquareSums> {
+        let squares = |index: usize| {
+            let (values, slopes) =
+                (&self.nodes[index].values, self.gradients.get(index)?.as_ref()?);
+            Some(SquareSums {
+                index,
+                values: par_dot(values, values),
+                slopes: par_dot(slopes, slopes),
+            })
+        };
+        (0..weights).filter_map(squares).collect()
     }
 
     pub(super) fn update(&mut self, index: usize, adam: Adam) {

@@ -1,9 +1,11 @@
 //! Holds a model's weights, records the operations of one step, and differentiates them.
 //!
-//! On an accelerator the tape builds each operation's plain form and leaves the rest to candle.
-//! On the CPU it runs the fused forms and their own backward passes. They bypass candle's, which
+//! On Metal the tape builds each operation's plain form and leaves the rest to candle. On the CPU
+//! and on CUDA it runs fused forms and their own backward passes. They bypass candle's, which
 //! allocates afresh at each step and works in a thread pool of its own.
 
+#[cfg(feature = "cuda")]
+mod cuda;
 mod fused;
 mod plain;
 
@@ -13,10 +15,10 @@ use ndarray::{Array2, ArrayView2};
 use self::fused::Fused;
 use self::plain::Plain;
 use super::adam::{Adam, Moments};
-use super::device::Device;
+use super::device::{Backend, Device, failure};
 use super::ops::Op;
 use super::stored_matrix;
-use crate::{Error, Result};
+use crate::Result;
 
 /// A matrix on a tape. A weight lasts as long as the tape, any other value until [`Tape::clear`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,26 +40,47 @@ pub(crate) struct Tape {
 enum Engine {
     Fused(Fused),
     Plain(Plain),
+    #[cfg(feature = "cuda")]
+    Cuda(cuda::Cuda),
 }
 
-/// Calls a method that both engines have. Only the plain one can fail.
+/// Calls a method that every engine has. The CPU's cannot fail.
 macro_rules! run {
     ($engine:expr, $method:ident($($argument:expr),*)) => {
         match $engine {
             Engine::Fused(engine) => Ok(engine.$method($($argument),*)),
             Engine::Plain(engine) => engine.$method($($argument),*).map_err(failure),
+            #[cfg(feature = "cuda")]
+            Engine::Cuda(engine) => engine.$method($($argument),*).map_err(failure),
         }
     };
 }
 
-fn failure(cause: candle_core::Error) -> Error {
-    Error::Device(cause.into())
+/// The sums of the squares of a weight that was used, and of its gradient.
+struct SquareSums {
+    index: usize,
+    values: f64,
+    slopes: f64,
+}
+
+impl SquareSums {
+    /// From a column with the two sums of each weight, which an accelerator sends all at once.
+    fn of(indices: impl IntoIterator<Item = usize>, sums: Array2<f32>) -> Vec<Self> {
+        let sum = |row: usize| f64::from(sums[[row, 0]]);
+        let squares = |(at, index)| Self { index, values: sum(2 * at), slopes: sum(2 * at + 1) };
+        indices.into_iter().enumerate().map(squares).collect()
+    }
 }
 
 impl Tape {
     pub(crate) fn new(device: Device) -> Result<Self> {
-        let fused = || Self { engine: Engine::Fused(Fused::default()), weights: Vec::new() };
-        Ok(device.accelerator()?.map_or_else(fused, Self::plain))
+        let engine = match device.open()? {
+            Backend::Fused => Engine::Fused(Fused::default()),
+            Backend::Plain(device) => return Ok(Self::plain(device)),
+            #[cfg(feature = "cuda")]
+            Backend::Cuda => Engine::Cuda(cuda::Cuda::default()),
+        };
+        Ok(Self { engine, weights: Vec::new() })
     }
 
     /// A tape that runs the plain forms, even on the CPU.
@@ -89,6 +112,8 @@ impl Tape {
         match &self.engine {
             Engine::Fused(engine) => engine.dim(value.0),
             Engine::Plain(engine) => engine.dim(value.0),
+            #[cfg(feature = "cuda")]
+            Engine::Cuda(engine) => engine.dim(value.0),
         }
     }
 
@@ -115,19 +140,15 @@ impl Tape {
     /// Takes a step of Adam on each weight that was used, with the norm of their joint gradient
     /// held to `clip`. Returns the penalty that the decay stands for, as it was before the step.
     pub(crate) fn update(&mut self, rate: f32, decay: f32, clip: f32) -> Result<f32> {
-        let (mut slope_squares, mut decaying_squares) = (0.0, 0.0);
-        let mut used = Vec::new();
-        for (index, &(decays, _)) in self.weights.iter().enumerate() {
-            if let Some((values, slopes)) = run!(&self.engine, sums_of_squares(index))? {
-                slope_squares += slopes;
-                decaying_squares += if decays == Decay::Applies { values } else { 0.0 };
-                used.push(index);
-            }
-        }
+        let used = run!(&self.engine, sums_of_squares(self.weights.len()))?;
+        let slope_squares: f64 = used.iter().map(|weight| weight.slopes).sum();
         let scale = (clip / (slope_squares.sqrt() as f32 + 1e-6)).min(1.0);
-        for index in used {
+        let mut decaying_squares = 0.0;
+        for SquareSums { index, values, .. } in used {
             let (decays, age) = &mut self.weights[index];
-            let decay = if *decays == Decay::Applies { decay } else { 0.0 };
+            let (decay, values) =
+                if *decays == Decay::Applies { (decay, values) } else { (0.0, 0.0) };
+            decaying_squares += values;
             run!(&mut self.engine, update(index, Adam { rate, scale, decay, age: *age }))?;
             *age += 1;
         }
@@ -139,6 +160,8 @@ impl Tape {
         match &mut self.engine {
             Engine::Fused(engine) => engine.clear(self.weights.len()),
             Engine::Plain(engine) => engine.clear(self.weights.len()),
+            #[cfg(feature = "cuda")]
+            Engine::Cuda(engine) => engine.clear(self.weights.len()),
         }
     }
 
@@ -163,5 +186,30 @@ impl Tape {
             self.weights[index].1 = age;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::neural::ops::Squares;
+    use crate::testing::{all_tapes, random};
+
+    #[test]
+    fn a_restored_tape_takes_the_same_next_step() {
+        let step = |tape: &mut Tape, weight| {
+            let loss = tape.apply(Squares, [weight]).unwrap();
+            tape.backward(&[(loss, 1.0)]).unwrap();
+            tape.update(0.1, 0.01, 1.0).unwrap();
+            tape.clear();
+            tape.read(weight).unwrap()
+        };
+        for (mut tape, mut restored) in all_tapes().zip(all_tapes()) {
+            let weight = tape.weight(random((5, 7), 0).view(), Decay::Applies).unwrap();
+            restored.weight(random((5, 7), 1).view(), Decay::Applies).unwrap();
+            step(&mut tape, weight);
+            restored.restore(&tape.to_state().unwrap()).unwrap();
+            assert_eq!(step(&mut restored, weight), step(&mut tape, weight));
+        }
     }
 }

@@ -1,14 +1,15 @@
-//! An accelerator's tape: plain forms, differentiated by candle.
+//! Metal's tape: plain forms, differentiated by candle.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use candle_core::backprop::GradStore;
-use candle_core::{DType, Device, Error, Result, Tensor, Var};
+use candle_core::{DType, Device, Result, Tensor, Var};
 use ndarray::{Array2, ArrayView2};
 
+use super::SquareSums;
 use crate::neural::adam::{Adam, Moments};
-use crate::neural::ops::{Op, upload};
+use crate::neural::ops::{Op, download, total, upload};
 
 pub(super) struct Plain {
     device: Device,
@@ -62,11 +63,14 @@ impl Plain {
         self.slope(index).as_ref().map(download).transpose()
     }
 
-    /// Of a weight and of its gradient, if it has one.
-    pub(super) fn sums_of_squares(&self, index: usize) -> Result<Option<(f64, f64)>> {
-        let Some(slope) = self.slope(index) else { return Ok(None) };
-        let sum = |matrix: Tensor| matrix.sqr()?.sum(1)?.sum(0)?.to_scalar::<f32>().map(f64::from);
-        Ok(Some((sum(self.nodes[index].detach())?, sum(slope)?)))
+    pub(super) fn sums_of_squares(&self, weights: usize) -> Result<Vec<SquareSums>> {
+        let (mut used, mut sums) = (Vec::new(), Vec::new());
+        for index in 0..weights {
+            let Some(slope) = self.slope(index) else { continue };
+            sums.extend([total(&self.nodes[index].detach().sqr()?)?, total(&slope.sqr()?)?]);
+            used.push(index);
+        }
+        Ok(SquareSums::of(used, download(&Tensor::cat(&sums, 0)?)?))
     }
 
     pub(super) fn update(&mut self, index: usize, adam: Adam) -> Result<()> {
@@ -87,8 +91,7 @@ impl Plain {
     }
 
     pub(super) fn moments(&self, index: usize) -> Result<Option<Moments<Array2<f32>>>> {
-        let Some(Moments { mean, variance }) = self.moments.get(&index) else { return Ok(None) };
-        Ok(Some(Moments { mean: download(mean)?, variance: download(variance)? }))
+        self.moments.get(&index).map(|moments| moments.try_map(download)).transpose()
     }
 
     pub(super) fn restore(
@@ -97,15 +100,9 @@ impl Plain {
         values: ArrayView2<f32>,
         moments: Option<Moments<Array2<f32>>>,
     ) -> Result<()> {
-        if let Some(Moments { mean, variance }) = moments {
-            let [mean, variance] =
-                [mean, variance].map(|moment| upload(moment.view(), &self.device));
-            self.moments.insert(index, Moments { mean: mean?, variance: variance? });
+        if let Some(moments) = moments {
+            self.moments.insert(index, moments.try_map(|it| upload(it.view(), &self.device))?);
         }
         Var::from_tensor(&self.nodes[index])?.set(&upload(values, &self.device)?)
     }
-}
-
-fn download(matrix: &Tensor) -> Result<Array2<f32>> {
-    Array2::from_shape_vec(matrix.dims2()?, matrix.flatten_all()?.to_vec1()?).map_err(Error::wrap)
 }

@@ -1,5 +1,10 @@
 //! The operations that only MuST needs.
 
+#[cfg(feature = "cuda")]
+mod cuda;
+#[cfg(test)]
+mod tests;
+
 use candle_core::{Device, Result, Tensor};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 

@@ -1,15 +1,24 @@
 //! The topology loss with its gradient, a band of pairs at a time.
 
+#[cfg(feature = "cuda")]
+mod cuda;
+mod plain;
+#[cfg(test)]
+mod tests;
+
 use std::f64::consts::PI;
 use std::ops::Range;
 
+use candle_core::{Device, Tensor};
 use histotope_linalg::{exp, ln_1p, product_into, reduce_ranges, simd};
 use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 
 use super::Topology;
+use super::ops::Constant;
 use crate::Result;
 use crate::neural::kernels::dot;
-use crate::neural::ops::KnownLoss;
+use crate::neural::matrix::{Matrix, Pool};
+use crate::neural::ops::{Backward, Op};
 use crate::neural::tape::{Tape, Value};
 
 /// Spots whose pairs exist at once.
@@ -40,6 +49,7 @@ impl Kernel {
 }
 
 /// Some spots and their augmented copies, in one space.
+#[derive(Clone)]
 pub(super) struct Pairs {
     clean: Array2<f32>,
     mixed: Array2<f32>,
@@ -70,6 +80,7 @@ impl Pairs {
 }
 
 /// A space whose neighbourhoods are to be kept. No gradient flows into it.
+#[derive(Clone)]
 pub(super) struct Source {
     pub(super) pairs: Pairs,
     pub(super) share: f32,
@@ -84,32 +95,77 @@ pub(super) struct Loss<'a> {
     pub(super) population: usize,
 }
 
-/// The sum over some pairs, with its gradients for their spots and for all copies.
-type Partial = (f64, Array2<f32>, Array2<f32>);
-
 impl Loss<'_> {
     /// Two values whose sum is the loss of the outputs `clean` and `mixed`, which have one shape.
     pub(super) fn state(&self, tape: &mut Tape, clean: Value, mixed: Value) -> Result<[Value; 2]> {
-        let output = Pairs::new(tape.read(clean)?, tape.read(mixed)?);
+        let &Self { settings, sources, population } = self;
+        let loss = PairLoss { settings, sources: sources.to_vec(), population, gradients: None };
+        Ok([tape.apply(loss, [clean, mixed])?, tape.apply(Constant(Array2::zeros((1, 1))), [])?])
+    }
+}
+
+/// A [`Loss`] as an operation on the outputs for some spots and for their copies.
+struct PairLoss {
+    settings: Topology,
+    sources: Vec<Source>,
+    population: usize,
+    gradients: Option<[Array2<f32>; 2]>,
+}
+
+impl Op<2> for PairLoss {
+    fn plain(&self, [clean, mixed]: [&Tensor; 2], device: &Device) -> candle_core::Result<Tensor> {
+        plain::loss(self, clean, mixed, device)
+    }
+
+    fn forward(&mut self, [clean, mixed]: [&Matrix; 2], pool: &Pool) -> Matrix {
+        let output = Pairs::new(clean.view().to_owned(), mixed.view().to_owned());
         let (value, to_clean, to_mixed) = reduce_ranges(
             output.mixed.nrows(),
             BAND,
             |band| self.of_band(&output, band),
             |a, b| (a.0 + b.0, concatenate![Axis(0), a.1, b.1], a.2 + b.2),
         );
-        Ok([
-            tape.apply(KnownLoss { value, gradient: to_clean }, [clean])?,
-            tape.apply(KnownLoss { value: 0.0, gradient: to_mixed }, [mixed])?,
-        ])
+        self.gradients = Some([to_clean, to_mixed]);
+        pool.scalar(value)
+    }
+
+    fn backward(&self, Backward { slope, gradients, .. }: Backward<2>) {
+        for (gradient, known) in gradients.into_iter().zip(self.gradients.iter().flatten()) {
+            if let Some(gradient) = gradient {
+                gradient.view_mut().scaled_add(slope[0], known);
+            }
+        }
+    }
+}
+
+/// The sum over some pairs, with its gradients for their spots and for all copies.
+type Partial = (f64, Array2<f32>, Array2<f32>);
+
+impl PairLoss {
+    /// What multiplies the target of a spot and its own copy.
+    fn boost(&self) -> f32 {
+        libm::exp(self.settings.boost) as f32
+    }
+
+    /// What multiplies the squared distances in a source.
+    fn scale(&self, source: &Source) -> f32 {
+        self.settings.sharpness as f32 / source.spread
+    }
+
+    /// The weight of a spot with its own copy, and of any other pair, among `count` spots.
+    /// The first kind gets the share that it has among all pairs of the population.
+    fn weights(&self, count: usize) -> (f32, f32) {
+        let own_share = (self.population as f32).recip();
+        (own_share / count as f32, (1.0 - own_share) / (count * (count - 1)).max(1) as f32)
     }
 
     /// The loss is linear in its target, so the sources' losses are that of their mean target.
     fn targets(&self, band: Range<usize>, count: usize) -> Vec<f32> {
-        let (kernel, boost) = (Kernel::new(SOURCE_FREEDOM), libm::exp(self.settings.boost) as f32);
+        let (kernel, boost) = (Kernel::new(SOURCE_FREEDOM), self.boost());
         let mut targets = vec![0.0; band.len() * count];
-        for Source { pairs, share, spread } in self.sources {
-            let (share, scale) = (*share, self.settings.sharpness as f32 / spread);
-            let distances = pairs.squared_distances(band.clone());
+        for source in &self.sources {
+            let (share, scale) = (source.share, self.scale(source));
+            let distances = source.pairs.squared_distances(band.clone());
             simd(
                 #[inline(always)]
                 || {
@@ -128,17 +184,15 @@ impl Loss<'_> {
 
     fn of_band(&self, output: &Pairs, band: Range<usize>) -> Partial {
         let (count, kernel) = (output.mixed.nrows(), Kernel::new(self.settings.freedom));
-        // A spot and its own copy get the share that they have among all pairs of the population.
-        let own_share = (self.population as f32).recip();
-        let own_weight = own_share / count as f32;
-        let mut weights = vec![(1.0 - own_share) / (count * (count - 1)).max(1) as f32; count];
+        let (own_weight, usual) = self.weights(count);
+        let mut weights = vec![usual; count];
 
         let mut targets = self.targets(band.clone(), count);
         let mut slopes = output.squared_distances(band.clone());
         let mut value = 0.0;
         let rows = slopes.chunks_mut(count).zip(targets.chunks_mut(count));
         for ((distances, targets), spot) in rows.zip(band.clone()) {
-            let usual = std::mem::replace(&mut weights[spot], own_weight);
+            weights[spot] = own_weight;
             value += f64::from(simd(
                 #[inline(always)]
                 || cross_entropy(kernel, distances, targets, &weights),
