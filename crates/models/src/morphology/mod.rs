@@ -1,8 +1,9 @@
 //! Features of the histology around each spot.
 
-mod convolution;
 #[cfg(feature = "download")]
 mod download;
+mod engine;
+mod layers;
 mod patch;
 mod resnet;
 #[cfg(test)]
@@ -19,7 +20,7 @@ use ndarray::{Array2, Array4, Axis};
 use self::patch::Cutter;
 pub use self::patch::PatchSize;
 pub use self::resnet::ResNet50;
-use crate::Result;
+use crate::{Device, Result};
 
 /// The side that ResNet-50 was trained on.
 const FULL_SIDE: usize = 224;
@@ -44,7 +45,7 @@ const FULL_SIDE: usize = 224;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Morphology {
@@ -56,7 +57,11 @@ pub struct Morphology {
     /// A safetensors file of ResNet-50, with torchvision's names; if unset,
     /// [`timm/resnet50.a1_in1k`](ResNet50::pretrained).
     pub weights: Option<PathBuf>,
+    /// Where the network runs. Patches are always cut on the CPU.
+    pub device: Device,
 }
+
+histotope_core::checked_serde!(Morphology);
 
 impl Morphology {
     /// The default settings.
@@ -64,7 +69,7 @@ impl Morphology {
         Self::default()
     }
 
-    setters!(patch: PatchSize, resolution: usize, weights: PathBuf);
+    setters!(patch: PatchSize, resolution: usize, weights: PathBuf, device: Device);
 
     /// Checks the settings.
     ///
@@ -89,7 +94,7 @@ impl Morphology {
     ///
     /// # Errors
     /// As [`resolved`](Self::resolved) and [`ResNet50::pretrained`], if an image cannot be decoded,
-    /// or if `monitor` is cancelled.
+    /// if the device cannot be used, or if `monitor` is cancelled.
     pub fn features(
         &self,
         tissue: &Tissue,
@@ -97,19 +102,21 @@ impl Morphology {
         monitor: &Monitor,
     ) -> Result<Array2<f32>> {
         let (cutter, side) = self.prepare(tissue, spots)?;
+        self.device.check()?;
         let needed = 4.0 * ResNet50::FEATURES as f64 * spots.len() as f64;
         check_fits(
             "the table of image features",
             needed,
             "use fewer spots, or leave the image out",
         )?;
-        let network = match &self.weights {
-            Some(file) => ResNet50::open(file)?,
-            None => ResNet50::pretrained(monitor)?,
+        let file = match &self.weights {
+            Some(file) => file.clone(),
+            None => ResNet50::pretrained_file(monitor)?,
         };
+        let network = ResNet50::open_on(file, self.device)?;
         let (total, mut done) = (spots.len(), 0);
         let mut features = Array2::zeros((total, ResNet50::FEATURES));
-        let round = 4 * rayon::current_num_threads() * resnet::batch_size(side);
+        let round = network.engine.round(side);
         for (mut rows, spots) in
             features.axis_chunks_iter_mut(Axis(0), round).zip(spots.chunks(round))
         {

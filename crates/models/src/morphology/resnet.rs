@@ -2,19 +2,16 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
 use histotope_core::{Monitor, check};
-use ndarray::parallel::prelude::*;
-use ndarray::{Array2, ArrayView4, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayView4};
 
-use super::convolution::{Convolution, Finish, Maps};
+use super::engine::Engine;
+use super::layers::{Block, Convolution, Layers};
 use super::weights::{Cache, Weights};
-use crate::neural::kernels::add_scaled;
-use crate::{Error, Result};
+use crate::{Device, Error, Result};
 
-/// The mean and the standard deviation of ImageNet's red, green and blue.
-const COLOURS: [(f32, f32); 3] = [(0.485, 0.229), (0.456, 0.224), (0.406, 0.225)];
 /// The blocks of each stage.
 const STAGES: [usize; 4] = [3, 4, 6, 3];
 
@@ -22,19 +19,7 @@ pub(super) fn check_side(side: usize) -> Result<()> {
     Ok(check::parameter("resolution", side, (32..=1024).contains(&side), "from 32 to 1024 pixels")?)
 }
 
-/// Images that pass through together, so that the last layers have pixels enough for their weights.
-pub(super) fn batch_size(side: usize) -> usize {
-    (4 * 224 * 224 / (side * side)).max(1)
-}
-
-struct Block {
-    narrow: Convolution,
-    spatial: Convolution,
-    widen: Convolution,
-    shortcut: Option<Convolution>,
-}
-
-/// The feature extractor of ResNet-50 (He et al. 2016), on the CPU.
+/// The feature extractor of ResNet-50 (He et al. 2016).
 ///
 /// Batch normalisation is folded into the convolutions, which run as matrix products.
 ///
@@ -48,14 +33,10 @@ struct Block {
 /// assert_eq!(network.features(grey.view())?.dim(), (1, ResNet50::FEATURES));
 /// # Ok::<(), histotope_models::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct ResNet50 {
-    stem: Convolution,
-    blocks: Vec<Block>,
-    /// Buffers that tasks have finished with, since touching fresh pages is slow.
-    spare: Mutex<Vec<Workspace>>,
+    pub(super) engine: Arc<Engine>,
 }
-
-type Workspace = ([Maps; 4], Vec<f32>);
 
 impl ResNet50 {
     /// The number of features of an image.
@@ -85,12 +66,23 @@ impl ResNet50 {
     /// # Errors
     /// [`Error::Weights`] if it cannot be read, or is of another network.
     pub fn open(file: impl AsRef<Path>) -> Result<Self> {
-        let file = file.as_ref();
-        let build = || Self::build(&mut Weights::read(file)?);
-        build().map_err(|cause| Error::Weights { file: file.to_owned(), cause })
+        Self::open_on(file, Device::Cpu)
     }
 
-    fn build(weights: &mut Weights) -> Result<Self, String> {
+    /// [`open`](Self::open), with the weights on `device`.
+    ///
+    /// An NVIDIA GPU multiplies in TF32, so its features differ from the CPU's in the third digit.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open) and [`Device::check`], or if the device is out of memory.
+    pub fn open_on(file: impl AsRef<Path>, device: Device) -> Result<Self> {
+        let (file, backend) = (file.as_ref(), device.open()?);
+        let build = || Self::build(&mut Weights::read(file)?);
+        let layers = build().map_err(|cause| Error::Weights { file: file.to_owned(), cause })?;
+        Ok(Self { engine: Arc::new(Engine::new(&layers, backend)?) })
+    }
+
+    fn build(weights: &mut Weights) -> Result<Layers<Convolution>, String> {
         let stem = weights.convolution("conv1", "bn1", [64, 3, 7], 2)?;
         let (mut blocks, mut channels) = (Vec::new(), 64);
         for (stage, count) in STAGES.into_iter().enumerate() {
@@ -116,63 +108,21 @@ impl ResNet50 {
             }
         }
         weights.check_used()?;
-        Ok(Self { stem, blocks, spare: Mutex::default() })
+        Ok(Layers { stem, blocks })
     }
 
     /// One row for each image, from images × side × side × RGB levels from 0 to 1.
     ///
     /// # Errors
-    /// Unless the images are square, 32 to 1,024 pixels wide, RGB and finite.
+    /// Unless the images are square, 32 to 1,024 pixels wide, RGB and finite, or if a GPU fails.
     pub fn features(&self, images: ArrayView4<f32>) -> Result<Array2<f32>> {
-        let (count, side, width, colours) = images.dim();
+        let (_, side, width, colours) = images.dim();
         check_side(side)?;
         check::length("columns of pixels", width, side)?;
         check::length("colours", colours, 3)?;
-        let (mut features, batch) = (Array2::zeros((count, Self::FEATURES)), batch_size(side));
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let batches = features.axis_chunks_iter_mut(Axis(0), batch).into_par_iter();
-        batches.zip(images.axis_chunks_iter(Axis(0), batch)).for_each(|(features, images)| {
-            let mut workspace = spare().pop().unwrap_or_default();
-            self.describe(images, features, &mut workspace);
-            spare().push(workspace);
-        });
+        let features = self.engine.features(images)?;
         check::finite("the image features", features.view())?;
         Ok(features)
-    }
-
-    fn describe(
-        &self,
-        images: ArrayView4<f32>,
-        mut features: ArrayViewMut2<f32>,
-        workspace: &mut Workspace,
-    ) {
-        let ([trunk, other, narrowed, filtered], windows) = workspace;
-        let input = narrowed.reshape(images.dim().0, images.dim().1, 3);
-        for ((input, level), (mean, deviation)) in
-            input.iter_mut().zip(images).zip(COLOURS.iter().cycle())
-        {
-            *input = (level - mean) / deviation;
-        }
-        self.stem.apply(narrowed, other, Finish::Rectify, windows);
-        other.pool_into(trunk);
-        for block in &self.blocks {
-            block.narrow.apply(trunk, narrowed, Finish::Rectify, windows);
-            block.spatial.apply(narrowed, filtered, Finish::Rectify, windows);
-            if let Some(shortcut) = &block.shortcut {
-                shortcut.apply(trunk, other, Finish::Keep, windows);
-                std::mem::swap(trunk, other);
-            }
-            block.widen.apply(filtered, trunk, Finish::AddAndRectify, windows);
-        }
-        let pixels = trunk.side * trunk.side;
-        for (row, image) in
-            features.outer_iter_mut().zip(trunk.values().chunks(pixels * Self::FEATURES))
-        {
-            let row = row.into_slice().expect("rows are contiguous");
-            image
-                .chunks(Self::FEATURES)
-                .for_each(|pixel| add_scaled(row, 1.0 / pixels as f32, pixel));
-        }
     }
 }
 

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use histotope_core::{Histology, ImageSource, Monitor, Region, SparseMatrix, Tissue};
 use ndarray::{Array2, Array3, Array4, array, s};
 
+use super::engine::Engine;
+use super::layers::{Block, Convolution, Layers};
 use super::patch::Cutter;
 use super::weights::Cache;
 use super::{Morphology, PatchSize, ResNet50};
-use crate::Error;
-use crate::testing::assert_close;
+use crate::neural::device::Backend;
+use crate::testing::{assert_close, random};
+use crate::{Device, Error};
 
 /// 200 × 100 pixels, whose red is their column and whose green is their row.
 #[derive(Debug)]
@@ -117,10 +120,50 @@ fn a_download_is_kept_only_if_its_hash_is_right() {
     }
 }
 
+/// The devices other than the CPU that can be opened.
+fn accelerators() -> impl Iterator<Item = Device> {
+    [Device::Cuda, Device::Metal].into_iter().filter(|device| device.check().is_ok())
+}
+
+/// Every kind of layer, with random weights.
+fn small_network() -> Layers<Convolution> {
+    let mut seeds = 0..;
+    let mut layer = |outputs, inputs: usize, size: usize, stride| {
+        let (depth, seed) = (size * size * inputs, seeds.next().unwrap());
+        let weights = random((depth, outputs), seed) * (6.0 / depth as f32).sqrt();
+        Convolution { weights, bias: random((1, outputs), 100 + seed), size, stride }
+    };
+    let stem = layer(64, 3, 7, 2);
+    let blocks = [(64, 1), (128, 2), (128, 1), (128, 2), (128, 1)].map(|(inputs, stride)| Block {
+        narrow: layer(64, inputs, 1, 1),
+        spatial: layer(64, 64, 3, stride),
+        widen: layer(128, 64, 1, 1),
+        shortcut: (inputs != 128 || stride > 1).then(|| layer(128, inputs, 1, stride)),
+    });
+    Layers { stem, blocks: blocks.into() }
+}
+
+#[test]
+fn every_form_of_the_layers_gives_the_same_features() {
+    let layers = small_network();
+    for side in [32, 37] {
+        let levels = random((3 * side * side, 3), 9).abs();
+        let images = levels.into_shape_with_order((3, side, side, 3)).unwrap();
+        let features =
+            |backend| Engine::new(&layers, backend).unwrap().features(images.view()).unwrap();
+        let defined = features(Backend::Plain(candle_core::Device::Cpu));
+        assert!(defined.iter().any(|&feature| feature > 0.1));
+        for device in accelerators().chain([Device::Cpu]) {
+            assert_close(&features(device.open().unwrap()), &defined, 1e-5, "features");
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs the weights of ResNet-50, and downloads them"]
 fn features_match_pytorch() {
     let network = ResNet50::pretrained(&Monitor::default()).unwrap();
+    let file = ResNet50::pretrained_file(&Monitor::default()).unwrap();
     for side in [224, 75] {
         let level = |(image, y, x, colour)| {
             ((x * x + 3 * y * (image + 1) + x * y + 80 * colour) % 256) as f32 / 255.0
@@ -136,5 +179,9 @@ fn features_match_pytorch() {
             1e-4 / largest,
             "features",
         );
+        for device in accelerators() {
+            let found = ResNet50::open_on(&file, device).unwrap().features(images.view()).unwrap();
+            assert_close(&found, &expected, 1e-2, "features in TF32");
+        }
     }
 }

@@ -9,7 +9,7 @@ use candle_core::{DType, Device, Tensor};
 use histotope_core::Monitor;
 use ndarray::Array2;
 
-use super::convolution::Convolution;
+use super::layers::Convolution;
 use crate::{Error, Result};
 
 const REPOSITORY: &str = "timm/resnet50.a1_in1k";
@@ -124,7 +124,8 @@ impl Weights {
             // Dead channels have weights so small that their products would be subnormal, and slow.
             if weight.abs() < 1e-15 { 0.0 } else { weight }
         });
-        let bias: Vec<_> = (0..outputs).map(|at| shifts[at] - gains[at] * means[at]).collect();
+        let bias =
+            Array2::from_shape_fn((1, outputs), |(_, at)| shifts[at] - gains[at] * means[at]);
         if !weights.iter().chain(&bias).all(|value| value.is_finite()) {
             return Err(format!("{name} is not finite"));
         }
