@@ -1,11 +1,12 @@
 //! How much each kind of data decides a spot's domain.
 
-use histotope_core::{Labels, Seed, check, setters};
+use histotope_core::{Labels, Monitor, Seed, check, setters};
 use histotope_linalg::{inner_product, solve_positive_definite};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use crate::error::check_pairs;
+use crate::moments::centre_and_variance;
 use crate::{Error, Result};
 
 /// The most features in all modalities together. Each step solves a system of this size.
@@ -17,7 +18,8 @@ const MOST_STEPS: usize = 100;
 ///
 /// Each domain is told from the rest as by scikit-learn's `LinearSVC`. For a linear model the
 /// Shapley value of a feature is exactly `w · (x - mean)`. Each modality is first centred and scaled
-/// to a mean variance of 1, so its unit plays no part. Time is linear in spots and in domains.
+/// to a mean variance of 1, so its unit plays no part. Time is linear in spots and in domains,
+/// and only the sample is copied.
 ///
 /// ```
 /// use histotope_analysis::ModalityShapley;
@@ -31,11 +33,11 @@ const MOST_STEPS: usize = 100;
 /// assert!(found.largest[[0, 0]] > 10.0 * found.largest[[0, 1]]);
 /// # Ok::<(), histotope_analysis::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct ModalityShapley {
@@ -45,7 +47,12 @@ pub struct ModalityShapley {
     pub sample: usize,
     /// Draws them.
     pub seed: Seed,
+    /// Can cancel the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+histotope_core::checked_serde!(ModalityShapley);
 
 /// What a [`ModalityShapley`] finds. A spot is explained for its own domain; without one it has NaN.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,7 +70,7 @@ pub struct Contributions {
 
 impl Default for ModalityShapley {
     fn default() -> Self {
-        Self { cost: 1.0, sample: 10_000, seed: Seed(0) }
+        Self { cost: 1.0, sample: 10_000, seed: Seed(0), monitor: Monitor::default() }
     }
 }
 
@@ -73,7 +80,7 @@ impl ModalityShapley {
         Self::default()
     }
 
-    setters!(cost: f64, sample: usize, seed: u64);
+    setters!(cost: f64, sample: usize, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -93,7 +100,7 @@ impl ModalityShapley {
     ///
     /// # Errors
     /// As [`check`](Self::check), or if the rows differ, a value is not finite, no spot has a
-    /// domain, or there are over 4,096 features.
+    /// domain, there are over 4,096 features, or the monitor cancels.
     pub fn fit(&self, modalities: &[ArrayView2<f32>], domains: &Labels) -> Result<Contributions> {
         self.check()?;
         let (spots, widths) = (domains.len(), modalities.iter().map(|modality| modality.ncols()));
@@ -105,52 +112,67 @@ impl ModalityShapley {
         if labelled.is_empty() {
             return Err(Error::NoDomains);
         }
-        let features = design(modalities, spots, width)?;
+        let standardise = |&values| Standardised::new(values, spots);
+        let modalities = modalities.iter().map(standardise).collect::<Result<Vec<_>>>()?;
 
         let sample = self.seed.sample(labelled.len(), self.sample);
         let sample: Vec<_> = sample.into_iter().map(|at| labelled[at]).collect();
-        let training = features.select(Axis(0), &sample).mapv(f64::from);
+        // The modalities side by side, then a column of ones.
+        let mut training = Array2::ones((sample.len(), width + 1));
+        for (mut row, &spot) in training.outer_iter_mut().zip(&sample) {
+            let features = modalities.iter().flat_map(|modality| modality.row(spot));
+            row.iter_mut().zip(features).for_each(|(slot, feature)| *slot = feature.into());
+        }
         let separate = |domain| {
+            self.monitor.check()?;
             let sign = |&spot: &usize| if domains.get(spot) == Some(domain) { 1.0 } else { -1.0 };
             let signs: Array1<f64> = sample.iter().map(sign).collect();
-            classify(training.view(), signs.view(), self.cost).mapv(|weight| weight as f32)
+            Ok(classify(training.view(), signs.view(), self.cost).mapv(|weight| weight as f32))
         };
-        let weights: Vec<_> = (0..domains.group_count()).into_par_iter().map(separate).collect();
+        let weights =
+            (0..domains.group_count()).into_par_iter().map(separate).collect::<Result<Vec<_>>>()?;
 
         let unknown = Array2::from_elem((spots, modalities.len()), f32::NAN);
         let (mut largest, mut sums, mut decisions) =
             (unknown.clone(), unknown, vec![f32::NAN; spots]);
         for (spot, domain) in domains.iter().enumerate() {
             let Some(weights) = domain.map(|domain| &weights[domain]) else { continue };
-            decisions[spot] = weights.dot(&features.row(spot));
-            let (values, mut start) = (weights * &features.row(spot), 0);
-            for (modality, width) in widths.clone().enumerate() {
-                let values = values.slice(s![start..start + width]);
-                largest[[spot, modality]] = values.fold(0.0, |most, value| value.abs().max(most));
-                sums[[spot, modality]] = values.sum();
-                start += width;
+            let mut rest = weights.iter();
+            for (at, modality) in modalities.iter().enumerate() {
+                let values = modality.row(spot).zip(&mut rest).map(|(x, weight)| weight * x);
+                (largest[[spot, at]], sums[[spot, at]]) =
+                    values.fold((0.0, 0.0), |(most, sum), x| (x.abs().max(most), sum + x));
             }
+            decisions[spot] = sums.row(spot).sum() + weights[width];
         }
         let baselines = weights.iter().map(|weights| weights[width]).collect();
         Ok(Contributions { largest, sums, decisions, baselines })
     }
 }
 
-/// The standardised modalities side by side, then a column of ones.
-fn design(modalities: &[ArrayView2<f32>], spots: usize, width: usize) -> Result<Array2<f32>> {
-    let (mut features, mut start) = (Array2::ones((spots, width + 1)), 0);
-    for &modality in modalities {
-        check::length("rows in a modality", modality.nrows(), spots)?;
-        check::finite("a modality", modality)?;
-        let mut values = modality.mapv(f64::from);
-        values -= &(values.sum_axis(Axis(0)) / spots as f64);
-        let variance = values.fold(0.0, |sum, value| sum + value * value) / values.len() as f64;
-        let scale = if variance > 0.0 { variance.sqrt().recip() } else { 0.0 };
-        let mut columns = features.slice_mut(s![.., start..start + values.ncols()]);
-        columns.zip_mut_with(&values, |feature, value| *feature = (scale * value) as f32);
-        start += values.ncols();
+/// A modality, read as if it were centred and had a mean variance of 1.
+struct Standardised<'a> {
+    values: ArrayView2<'a, f32>,
+    centre: Array1<f64>,
+    scale: f64,
+}
+
+impl<'a> Standardised<'a> {
+    fn new(values: ArrayView2<'a, f32>, spots: usize) -> Result<Self> {
+        check::length("rows in a modality", values.nrows(), spots)?;
+        check::finite("a modality", values)?;
+        let (centre, variance) = centre_and_variance(values);
+        Ok(Self {
+            values,
+            centre,
+            scale: if variance > 0.0 { variance.sqrt().recip() } else { 0.0 },
+        })
     }
-    Ok(features)
+
+    fn row(&self, spot: usize) -> impl Iterator<Item = f32> {
+        let pairs = self.values.row(spot).into_iter().zip(&self.centre);
+        pairs.map(|(&value, mean)| (self.scale * (f64::from(value) - mean)) as f32)
+    }
 }
 
 /// Minimises `½‖w‖² + cost · Σ max(0, 1 - sign · w·x)²` by Newton's method (Keerthi and DeCoste 2005).

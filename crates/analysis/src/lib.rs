@@ -21,6 +21,7 @@ mod contributions;
 mod deconvolution;
 mod error;
 mod markers;
+mod moments;
 mod paga;
 mod pseudotime;
 mod umap;

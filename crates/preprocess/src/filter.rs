@@ -21,7 +21,7 @@ use crate::subset::Subset;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct SpotFilter {
@@ -30,6 +30,8 @@ pub struct SpotFilter {
     /// The least number of genes with a positive value.
     pub min_genes: usize,
 }
+
+histotope_core::checked_serde!(SpotFilter);
 
 impl SpotFilter {
     /// A filter that keeps every spot.
@@ -47,7 +49,7 @@ impl SpotFilter {
         Ok(check::non_negative("min_counts", self.min_counts)?)
     }
 
-    /// The rows that pass, in rising order.
+    /// The rows that pass, in rising order, in time linear in the stored values.
     ///
     /// # Errors
     /// As [`check`](Self::check).
@@ -78,7 +80,7 @@ impl SpotFilter {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct GeneFilter {
@@ -87,6 +89,8 @@ pub struct GeneFilter {
     /// The least number of spots with a positive value.
     pub min_spots: usize,
 }
+
+histotope_core::checked_serde!(GeneFilter);
 
 impl GeneFilter {
     /// A filter that keeps every gene.
@@ -104,7 +108,7 @@ impl GeneFilter {
         Ok(check::non_negative("min_counts", self.min_counts)?)
     }
 
-    /// The columns that pass, in rising order.
+    /// The columns that pass, in rising order, in time linear in the stored values.
     ///
     /// # Errors
     /// As [`check`](Self::check).

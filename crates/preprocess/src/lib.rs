@@ -3,7 +3,8 @@
 //! [`Preprocessing`] runs the steps on a tissue and returns a [`Preprocessor`] that repeats them on
 //! another. Each step also works alone on a matrix: [`SpotFilter`], [`GeneFilter`], [`seurat_v3`],
 //! [`Normalisation`], [`log1p`] and [`Scaling`]. [`Pca`] reduces the result to an embedding, and
-//! [`Harmony`] removes batch effects from one.
+//! [`Harmony`] removes batch effects from one. [`LogNormalised`] reads all genes of a tissue
+//! as marker tests expect them, without a copy.
 //!
 //! ```
 //! use histotope_preprocess::{GeneSelection, Pca, Preprocessing};
@@ -20,6 +21,7 @@ mod error;
 mod filter;
 mod harmony;
 mod loess;
+mod log_normalised;
 mod moments;
 mod normalise;
 mod pca;
@@ -33,6 +35,7 @@ mod subset;
 pub use error::{Error, Result};
 pub use filter::{GeneFilter, SpotFilter};
 pub use harmony::{Harmony, HarmonyFit};
+pub use log_normalised::LogNormalised;
 pub use normalise::{Normalisation, log1p};
 pub use pca::{Matrix, Pca, PcaFit, Solver};
 pub use preprocessing::Preprocessing;

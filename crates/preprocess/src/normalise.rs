@@ -1,6 +1,6 @@
 //! Making spots of different depth comparable.
 
-use histotope_core::{SparseMatrix, check};
+use histotope_core::{SparseMatrix, check, median};
 use histotope_linalg::{ln_1p, simd};
 use rayon::prelude::*;
 
@@ -22,7 +22,7 @@ use crate::subset::{Subset, check_amounts};
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "kebab-case")
+    serde(rename_all = "kebab-case", remote = "Self")
 )]
 #[non_exhaustive]
 pub enum Normalisation {
@@ -33,6 +33,8 @@ pub enum Normalisation {
     /// The median total of the spots that have counts.
     Median,
 }
+
+histotope_core::checked_serde!(Normalisation);
 
 impl Default for Normalisation {
     fn default() -> Self {
@@ -53,28 +55,35 @@ impl Normalisation {
         Ok(())
     }
 
-    /// Scales each row in place.
+    /// Scales each row in place, in three passes over the stored values.
     ///
     /// # Errors
     /// As [`check`](Self::check), or if a count is negative or not finite.
     pub fn apply(&self, counts: &mut SparseMatrix) -> Result<()> {
+        Rescaling { factors: self.factors(counts)?, log: false }.apply(counts);
+        Ok(())
+    }
+
+    /// What each row is multiplied by.
+    pub(crate) fn factors(&self, counts: &SparseMatrix) -> Result<Vec<f64>> {
         self.check()?;
         check_amounts("normalisation", counts)?;
         let totals = totals(Subset::all(counts), &(0..counts.ncols()).collect::<Vec<_>>());
-        Rescaling { factors: factors(self.target(&totals), &totals), log: false }.apply(counts);
-        Ok(())
+        Ok(factors(self.target(&totals), &totals))
     }
 
     pub(crate) fn target(&self, totals: &[f64]) -> Option<f64> {
         match *self {
             Self::None => None,
             Self::Total(total) => Some(total),
-            Self::Median => median(totals.iter().copied().filter(|&total| total > 0.0).collect()),
+            Self::Median => {
+                median(&mut Vec::from_iter(totals.iter().copied().filter(|&total| total > 0.0)))
+            }
         }
     }
 }
 
-/// Replaces each value x by ln(1 + x).
+/// Replaces each value x by ln(1 + x), in place and in two passes over the stored values.
 ///
 /// ```
 /// let mut values = histotope_core::SparseMatrix::from_triplets((1, 2), [(0, 1, 1.0)])?;
@@ -106,16 +115,25 @@ impl Rescaling {
     pub(crate) fn apply(&self, matrix: &mut SparseMatrix) {
         matrix.update_rows(|row, _, values| {
             let factor = self.factors[row];
-            let scaled = |value: f32| (f64::from(value) * factor) as f32;
             simd(
                 #[inline(always)]
                 || match self.log {
-                    true => values.iter_mut().for_each(|value| *value = ln_1p(scaled(*value))),
-                    false => values.iter_mut().for_each(|value| *value = scaled(*value)),
+                    true => values.iter_mut().for_each(|value| *value = logged(*value, factor)),
+                    false => values.iter_mut().for_each(|value| *value = scaled(*value, factor)),
                 },
             );
         });
     }
+}
+
+#[inline(always)]
+fn scaled(value: f32, factor: f64) -> f32 {
+    (f64::from(value) * factor) as f32
+}
+
+#[inline(always)]
+pub(crate) fn logged(value: f32, factor: f64) -> f32 {
+    ln_1p(scaled(value, factor))
 }
 
 /// The sum of each spot over `genes`, which are distinct.
@@ -132,9 +150,4 @@ pub(crate) fn factors(target: Option<f64>, totals: &[f64]) -> Vec<f64> {
         .iter()
         .map(|&total| target.filter(|_| total > 0.0).map_or(1.0, |to| to / total))
         .collect()
-}
-
-fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.par_sort_unstable_by(f64::total_cmp);
-    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }

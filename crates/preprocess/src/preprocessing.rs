@@ -1,6 +1,6 @@
 //! The steps from a tissue to the matrix that encoders see.
 
-use histotope_core::{Seed, Tissue, setters};
+use histotope_core::{Monitor, Seed, Tissue, setters};
 
 use crate::normalise::{Rescaling, factors, totals};
 use crate::preprocessor::{kept_spots, notes_on_input};
@@ -18,7 +18,8 @@ const SPOTS_FOR_ABUNDANCES: usize = 500;
 ///
 /// The default keeps every spot in the tissue, selects 3,000 genes by `seurat_v3`, scales each spot
 /// to 10,000 over all genes and applies log1p. Values that are already logged or scaled are
-/// neither normalised nor logged. Time is linear in the stored values.
+/// neither normalised nor logged. Time is linear in the stored values, and only those of the
+/// selected genes are copied.
 ///
 /// ```
 /// use histotope_preprocess::{GeneSelection, Preprocessing};
@@ -31,11 +32,11 @@ const SPOTS_FOR_ABUNDANCES: usize = 500;
 /// assert_eq!(fitted.transform(&second.tissue)?.expression.dim(), (300, 100));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Preprocessing {
@@ -51,7 +52,12 @@ pub struct Preprocessing {
     pub log: bool,
     /// How genes are given equal variance; by default they are not.
     pub scaling: Option<Scaling>,
+    /// Can cancel the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+histotope_core::checked_serde!(Preprocessing);
 
 impl Default for Preprocessing {
     fn default() -> Self {
@@ -62,6 +68,7 @@ impl Default for Preprocessing {
             normalisation: Normalisation::default(),
             log: true,
             scaling: None,
+            monitor: Monitor::default(),
         }
     }
 }
@@ -72,7 +79,7 @@ impl Preprocessing {
         Self::default()
     }
 
-    setters!(spot_filter: SpotFilter, gene_filter: GeneFilter, selection: GeneSelection, normalisation: Normalisation, log: bool, scaling: Scaling);
+    setters!(spot_filter: SpotFilter, gene_filter: GeneFilter, selection: GeneSelection, normalisation: Normalisation, log: bool, scaling: Scaling, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -89,7 +96,7 @@ impl Preprocessing {
     /// Preprocesses `tissue`, and returns what repeats the same steps on another.
     ///
     /// # Errors
-    /// As [`check`](Self::check), or if no spot or gene is left, or no gene varies.
+    /// As [`check`](Self::check), or if no spot or gene is left, no gene varies, or the monitor cancels.
     pub fn fit(&self, tissue: &Tissue) -> Result<(Preprocessor, Preprocessed)> {
         self.check()?;
         let spots = kept_spots(tissue, self.spot_filter)?;
@@ -107,9 +114,15 @@ impl Preprocessing {
         let target = self.normalisation.target(&totals).filter(|_| linear);
         let rescaling = Rescaling { factors: factors(target, &totals), log: self.log && linear };
         let mut notes = notes_on_input(tissue, &totals);
-        let candidates =
-            Candidates { tissue, spots: &spots, genes: &counted, rescaling: &rescaling };
+        let candidates = Candidates {
+            tissue,
+            spots: &spots,
+            genes: &counted,
+            rescaling: &rescaling,
+            monitor: &self.monitor,
+        };
         let selected = self.selection.pick(&candidates, &mut notes)?;
+        self.monitor.check()?;
 
         let genes: Vec<_> = selected.iter().copied().map(Some).collect();
         let mut expression = tissue.expression().gather(&spots, &genes)?;

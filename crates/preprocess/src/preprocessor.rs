@@ -56,6 +56,7 @@ impl Preprocessor {
     }
 
     /// Preprocesses another tissue. Genes are matched by name, and repeated names in their order.
+    /// Time is linear in the stored values. [`Preprocessing`](crate::Preprocessing) has an example.
     ///
     /// # Errors
     /// If no spot is left, more than half of the selected genes are missing, or the values are on

@@ -21,13 +21,15 @@ use crate::subset::Subset;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Scaling {
     /// The largest size of a scaled value; 10 by default.
     pub clip: f32,
 }
+
+histotope_core::checked_serde!(Scaling);
 
 impl Default for Scaling {
     fn default() -> Self {

@@ -1,6 +1,6 @@
 //! Picking the genes that say most about the tissue.
 
-use histotope_core::{Tissue, check};
+use histotope_core::{Monitor, Tissue, check};
 use histotope_graph::Neighbourhood;
 use histotope_metrics::morans_i;
 use ndarray::Axis;
@@ -23,7 +23,7 @@ const MOST_PARTS: usize = 6;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "kebab-case")
+    serde(rename_all = "kebab-case", remote = "Self")
 )]
 #[non_exhaustive]
 pub enum GeneSelection {
@@ -35,6 +35,8 @@ pub enum GeneSelection {
     /// This many by Moran's I of the normalised values, over the default spatial graph.
     MoransI(usize),
 }
+
+histotope_core::checked_serde!(GeneSelection);
 
 impl Default for GeneSelection {
     fn default() -> Self {
@@ -71,6 +73,7 @@ impl GeneSelection {
         }
         let mut scores = vec![0.0; from.genes.len()];
         for members in from.tissue.sections().select(from.spots)?.members() {
+            from.monitor.check()?;
             let spots: Vec<_> = members.iter().map(|&member| from.spots[member]).collect();
             let section = if wants_counts && kind.is_linear() {
                 standardised_variances(Subset::new(from.tissue.expression(), &spots), from.genes)
@@ -96,6 +99,7 @@ pub(crate) struct Candidates<'a> {
     pub(crate) spots: &'a [usize],
     pub(crate) genes: &'a [usize],
     pub(crate) rescaling: &'a Rescaling,
+    pub(crate) monitor: &'a Monitor,
 }
 
 impl Candidates<'_> {
@@ -108,6 +112,7 @@ impl Candidates<'_> {
         let parts = values.div_ceil(VALUES_AT_ONCE).clamp(1, MOST_PARTS);
         let mut scores = Vec::new();
         for genes in self.genes.chunks(self.genes.len().div_ceil(parts)) {
+            self.monitor.check()?;
             let mut part =
                 counts.gather(spots, &genes.iter().copied().map(Some).collect::<Vec<_>>())?;
             rescaling.apply(&mut part);

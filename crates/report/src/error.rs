@@ -11,6 +11,10 @@ pub enum Error {
     #[error(transparent)]
     Core(#[from] histotope_core::Error),
 
+    /// The expression of the genes that are drawn could not be read.
+    #[error(transparent)]
+    Preprocess(#[from] histotope_preprocess::Error),
+
     /// Pixels could not be encoded as PNG or JPEG.
     #[error("cannot encode a picture: {0}")]
     Encoding(Box<dyn std::error::Error + Send + Sync>),

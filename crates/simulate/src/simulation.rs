@@ -28,7 +28,7 @@ const GREATEST_BATCH_EFFECT: f64 = 3.0;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Simulation {
@@ -50,6 +50,8 @@ pub struct Simulation {
     /// Decides shapes, genes and counts.
     pub seed: Seed,
 }
+
+histotope_core::checked_serde!(Simulation);
 
 /// A simulated tissue, with what was planted in it.
 #[derive(Clone, Debug)]

@@ -4,7 +4,8 @@ mod ranks;
 mod significance;
 mod tally;
 
-use histotope_core::{Column, Labels, SparseMatrix, Table, check};
+use histotope_core::{Column, Labels, Monitor, Table, check};
+use histotope_preprocess::LogNormalised;
 use rayon::prelude::*;
 
 use self::ranks::rank_scores;
@@ -56,6 +57,9 @@ pub struct MarkerTest {
     pub method: MarkerMethod,
     /// The name of the domain that the others are compared with; by default, each with all the rest.
     pub reference: Option<String>,
+    /// Can cancel the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
 
 impl MarkerTest {
@@ -64,7 +68,7 @@ impl MarkerTest {
         Self::default()
     }
 
-    histotope_core::setters!(method: MarkerMethod);
+    histotope_core::setters!(method: MarkerMethod, monitor: Monitor);
 
     /// Compares each domain with the one of this name.
     #[must_use]
@@ -72,21 +76,31 @@ impl MarkerTest {
         Self { reference: Some(reference.into()), ..self }
     }
 
-    /// Ranks the columns of `expression`, which holds log-normalised values, for each domain.
-    /// Spots without a domain are left out.
+    /// Ranks the genes of each domain. `expression` is a [`LogNormalised`] view of counts, or a
+    /// `&SparseMatrix` of log-normalised values. Spots without a domain are left out.
     ///
-    /// Welch's test is linear in the stored values; Wilcoxon's also sorts those of each gene.
+    /// Welch's test is linear in the stored values. Wilcoxon's also sorts those of each gene, and
+    /// copies a part of the genes at a time to do so.
     ///
     /// # Errors
-    /// If there is not one label for each row, a value is not finite, or the reference is unknown.
-    pub fn fit(&self, expression: &SparseMatrix, domains: &Labels) -> Result<Markers> {
+    /// If there is not one label for each row, a value is not finite, the reference is unknown, or
+    /// the monitor cancels.
+    pub fn fit<'a>(
+        &self,
+        expression: impl Into<LogNormalised<'a>>,
+        domains: &Labels,
+    ) -> Result<Markers> {
+        let values = &expression.into();
+        let expression = values.stored();
         check::length("domain labels", domains.len(), expression.nrows())?;
         check_pairs(domains.group_count(), expression.ncols(), "genes")?;
         let reference = self.reference.as_deref().map(|name| find_domain(domains, name));
         let reference = reference.transpose()?;
-        let tallies = Tallies::new(expression, domains)?;
+        let tallies = Tallies::new(values, domains)?;
+        self.monitor.check()?;
         let rank_scores = (self.method == MarkerMethod::Wilcoxon)
-            .then(|| rank_scores(expression, domains, &tallies, reference));
+            .then(|| rank_scores(values, domains, &tallies, reference, &self.monitor))
+            .transpose()?;
 
         let test = |domain: usize, gene: usize| {
             let (inside, outside) = tallies.contrast(gene, domain, reference);
@@ -116,7 +130,7 @@ impl MarkerTest {
             markers
         };
         let rankings = (0..domains.group_count()).into_par_iter().map(rank).collect();
-        let (test, names) = (self.clone(), domains.names().to_vec());
+        let (test, names) = (self.clone().monitor(Monitor::default()), domains.names().to_vec());
         Ok(Markers { test, names, gene_count: expression.ncols(), rankings })
     }
 }

@@ -5,11 +5,16 @@
 
 use std::ops::Range;
 
-use histotope_core::{Labels, Row, SparseMatrix};
+use histotope_core::{Labels, Monitor, Row, SparseMatrix};
+use histotope_preprocess::LogNormalised;
 use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::tally::Tallies;
+use crate::Result;
+
+/// A task copies the values of its genes. Past this many, it is worth having more tasks.
+const VALUES_IN_TASK: usize = 1 << 23;
 
 /// A value and the domain of its spot in one integer, which sorts by value.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,28 +42,33 @@ impl Entry {
 
 /// The z-score of each gene (row) and domain (column).
 pub(super) fn rank_scores(
-    expression: &SparseMatrix,
+    values: &LogNormalised,
     domains: &Labels,
     tallies: &Tallies,
     reference: Option<usize>,
-) -> Array2<f64> {
+    monitor: &Monitor,
+) -> Result<Array2<f64>> {
+    let expression = values.stored();
     let (genes, count) = (expression.ncols(), domains.group_count());
     let mut scores = vec![0.0; genes * count];
     // Each task walks every row, so it takes enough genes to repay that. Scores do not depend on the cut.
-    let tasks =
-        (expression.nnz() / expression.nrows().max(1) / 96).max(2 * rayon::current_num_threads());
+    let in_row = expression.nnz() / expression.nrows().max(1);
+    let to_save_memory = (expression.nnz() / VALUES_IN_TASK).min(in_row / 6);
+    let tasks = (in_row / 96).max(to_save_memory).max(2 * rayon::current_num_threads());
     let width = genes.div_ceil(tasks).max(1);
     let cuts = cuts(expression, width);
     let blocks = scores.par_chunks_mut(width * count.max(1)).enumerate();
-    blocks.for_each_init(Vec::new, |entries, (block, scores)| {
+    blocks.try_for_each_init(Vec::new, |entries, (block, scores)| -> Result<()> {
+        monitor.check()?;
         let genes = block * width..genes.min((block + 1) * width);
         let parts = expression.rows().zip(cuts.outer_iter()).map(|(row, cuts)| {
             let span = cuts[block] as usize..cuts[block + 1] as usize;
             Row { columns: &row.columns[span.clone()], values: &row.values[span] }
         });
-        let spans = gather(entries, parts.zip(domains.iter()), tallies, &genes);
+        let spans = gather(entries, parts.zip(domains.iter()), values, tallies, &genes);
         let mut ranking = Ranking::new(count);
         for ((gene, span), scores) in genes.zip(spans).zip(scores.chunks_exact_mut(count)) {
+            monitor.check()?;
             entries[span.clone()].sort_unstable();
             let contrast = |domain| tallies.contrast(gene, domain, reference);
             let zeros = |domain| contrast(domain).0.spots - contrast(domain).0.nonzero;
@@ -68,8 +78,9 @@ pub(super) fn rank_scores(
                 *score = ranking.score(domain, inside.spots, outside.spots, reference);
             }
         }
-    });
-    Array2::from_shape_vec((genes, count), scores).expect("the buffer has this shape")
+        Ok(())
+    })?;
+    Ok(Array2::from_shape_vec((genes, count), scores).expect("the buffer has this shape"))
 }
 
 /// For each row, where each block of `width` genes starts in it, and where the last ends.
@@ -90,6 +101,7 @@ fn cuts(expression: &SparseMatrix, width: usize) -> Array2<u32> {
 fn gather<'a>(
     entries: &mut Vec<Entry>,
     rows: impl Iterator<Item = (Row<'a>, Option<usize>)>,
+    values: &LogNormalised,
     tallies: &Tallies,
     genes: &Range<usize>,
 ) -> Vec<Range<usize>> {
@@ -101,9 +113,11 @@ fn gather<'a>(
     };
     let mut spans: Vec<_> = genes.clone().map(reserve).collect();
     entries.resize(end.max(entries.len()), Entry::default());
-    for (row, domain) in rows {
+    for (spot, (row, domain)) in rows.enumerate() {
         let Some(domain) = domain else { continue };
-        for (gene, value) in row.iter().filter(|&(_, value)| value != 0.0) {
+        let convert = values.conversion(spot);
+        let converted = row.iter().map(|(gene, stored)| (gene, convert(stored)));
+        for (gene, value) in converted.filter(|&(_, value)| value != 0.0) {
             let span = &mut spans[gene - genes.start];
             entries[span.end] = Entry::new(value, domain);
             span.end += 1;

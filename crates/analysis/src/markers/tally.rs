@@ -2,7 +2,9 @@
 
 use std::ops::{Add, Sub};
 
-use histotope_core::{Labels, SparseMatrix};
+use histotope_core::Labels;
+use histotope_linalg::simd;
+use histotope_preprocess::LogNormalised;
 use rayon::prelude::*;
 
 use crate::Result;
@@ -50,16 +52,16 @@ pub(super) struct Tallies {
 }
 
 impl Tallies {
-    pub(super) fn new(expression: &SparseMatrix, domains: &Labels) -> Result<Self> {
+    pub(super) fn new(expression: &LogNormalised, domains: &Labels) -> Result<Self> {
         let by_domain: Vec<_> =
             domains.members().par_iter().map(|spots| tally(expression, spots)).collect();
         let totals = by_domain.iter().fold(tally(expression, &[]), add);
         if !totals.iter().all(|total| total.squares.is_finite()) {
-            expression.check_finite("expression")?;
+            expression.stored().check_finite("expression")?;
         }
         let negative =
             |values: &[f32]| values.iter().fold(false, |any, &value| any | (value < 0.0));
-        let signed = expression.values().par_chunks(1 << 16).any(negative);
+        let signed = expression.stored().values().par_chunks(1 << 16).any(negative);
         Ok(Self { by_domain, totals, sizes: domains.sizes(), signed })
     }
 
@@ -93,7 +95,7 @@ impl Tallies {
 }
 
 /// Halves `spots` until they make a small task, so that the order of the sums is fixed.
-fn tally(expression: &SparseMatrix, spots: &[usize]) -> Vec<Tally> {
+fn tally(expression: &LogNormalised, spots: &[usize]) -> Vec<Tally> {
     if spots.len() > 4096 {
         let (first, second) = spots.split_at(spots.len() / 2);
         let (first, second) =
@@ -101,10 +103,16 @@ fn tally(expression: &SparseMatrix, spots: &[usize]) -> Vec<Tally> {
         return add(first, &second);
     }
     let empty = Tally { spots: spots.len() as f64, ..Tally::default() };
-    let mut tallies = vec![empty; expression.ncols()];
+    let (mut tallies, mut values) = (vec![empty; expression.stored().ncols()], Vec::new());
     for &spot in spots {
-        for (gene, value) in expression.row(spot).iter() {
-            let (tally, value) = (&mut tallies[gene], f64::from(value));
+        let (row, convert) = (expression.stored().row(spot), expression.conversion(spot));
+        row.values.clone_into(&mut values);
+        simd(
+            #[inline(always)]
+            || values.iter_mut().for_each(|value| *value = convert(*value)),
+        );
+        for (&gene, &value) in row.columns.iter().zip(&values) {
+            let (tally, value) = (&mut tallies[gene as usize], f64::from(value));
             tally.nonzero += f64::from(value != 0.0);
             tally.sum += value;
             tally.squares += value * value;

@@ -1,8 +1,10 @@
 //! The space in which diffusion pseudotime is a straight distance.
 
-use histotope_core::{Graph, Seed, SparseMatrix};
-use histotope_linalg::{Eigen, TopEigen, inner_product, product, sparse_product, symmetric_eigen};
-use ndarray::{Array1, Array2, ArrayView2, azip, s};
+use histotope_core::{Graph, Monitor, Seed, SparseMatrix};
+use histotope_linalg::{
+    Eigen, TopEigen, inner_product, product, sparse_product, sparse_product_into, symmetric_eigen,
+};
+use ndarray::{Array1, Array2, ArrayView2, azip, par_azip, s};
 use rand::RngExt;
 
 use crate::{Error, Result};
@@ -13,22 +15,29 @@ const LEAST_GAP: f64 = 1e-7;
 const TOLERANCE: f32 = 1e-2;
 const MOST_ROUNDS: usize = 1000;
 
-/// The top eigenvectors of a connected graph's transitions, each weighted by λ / (1 − λ).
+/// The top eigenvectors of the transitions among the connected `spots`, each weighted by λ / (1 − λ).
 /// The stationary one, whose weight would be infinite, keeps a weight of 1.
-pub(super) fn diffusion_coordinates(graph: &Graph, components: usize) -> Result<Array2<f64>> {
-    if graph.node_count() < 2 {
-        return Ok(Array2::zeros((graph.node_count(), 1)));
+pub(super) fn diffusion_coordinates(
+    graph: &Graph,
+    spots: &[usize],
+    components: usize,
+    monitor: &Monitor,
+) -> Result<Array2<f64>> {
+    if spots.len() < 2 {
+        return Ok(Array2::zeros((spots.len(), 1)));
     }
-    let Eigen { values, vectors } =
-        top_eigenpairs(&transitions(graph), components).ok_or(Error::NotConverged)?;
+    let columns: Vec<_> = spots.iter().copied().map(Some).collect();
+    let transitions = transitions(graph.adjacency().gather(spots, &columns)?);
+    let found = top_eigenpairs(&transitions, components, monitor);
+    monitor.check()?;
+    let Eigen { values, vectors } = found.ok_or(Error::NotConverged)?;
     let mut weights = values.mapv(|value| value / (1.0 - value).max(LEAST_GAP));
     weights[0] = 1.0;
     Ok(vectors * weights)
 }
 
 /// The symmetric form of the random walk, freed of the density of spots (Coifman and Lafon 2006).
-fn transitions(graph: &Graph) -> SparseMatrix {
-    let mut matrix = graph.adjacency().clone();
+fn transitions(mut matrix: SparseMatrix) -> SparseMatrix {
     for rescale in [f64::recip, |sum: f64| sum.sqrt().recip()] {
         let factors: Vec<_> = matrix.rows().map(|row| rescale(row.sum())).collect();
         matrix.update_rows(|row, columns, values| {
@@ -42,7 +51,7 @@ fn transitions(graph: &Graph) -> SparseMatrix {
 
 /// Subspace iteration with a Chebyshev filter (Zhou et al. 2006). The spectrum is known to lie
 /// within ±1, so sparse products can do nearly all the work that Lanczos does on a dense basis.
-fn top_eigenpairs(matrix: &SparseMatrix, count: usize) -> Option<Eigen> {
+fn top_eigenpairs(matrix: &SparseMatrix, count: usize, monitor: &Monitor) -> Option<Eigen> {
     let (size, width) = (matrix.nrows(), (count + count / 2).next_multiple_of(16));
     let plain = |block: ArrayView2<f32>| sparse_product(matrix, block);
     if size <= 4 * width {
@@ -52,7 +61,7 @@ fn top_eigenpairs(matrix: &SparseMatrix, count: usize) -> Option<Eigen> {
     let mut block = Array2::from_shape_simple_fn((size, width), || rng.random_range(-1.0..1.0));
     let mut bound = 0.3;
     for _ in 0..MOST_ROUNDS {
-        let filtered = Chebyshev::damping_below(bound).apply(matrix, block);
+        let filtered = Chebyshev::damping_below(bound).apply(matrix, block, monitor)?;
         let images = plain(filtered.view());
         let (values, rotation) = ritz_pairs(&filtered, &images)?;
         block = product(filtered.view(), rotation.view());
@@ -105,16 +114,29 @@ impl Chebyshev {
         Self { centre: centre as f32, half_width: half_width as f32, degree: degree as usize + 1 }
     }
 
-    fn apply(&self, matrix: &SparseMatrix, block: Array2<f32>) -> Array2<f32> {
-        let (mut before, mut current) = (Array2::zeros(block.dim()), block);
+    /// `None` if the monitor cancels.
+    fn apply(
+        &self,
+        matrix: &SparseMatrix,
+        block: Array2<f32>,
+        monitor: &Monitor,
+    ) -> Option<Array2<f32>> {
+        let (mut before, mut images) = (Array2::zeros(block.dim()), Array2::zeros(block.dim()));
+        let (width, mut current) = (block.ncols(), block);
         for degree in 0..self.degree {
+            monitor.check().ok()?;
             let scale = if degree == 0 { 1.0 } else { 2.0 } / self.half_width;
-            let mut next = sparse_product(matrix, current.view());
-            azip!((next in &mut next, &current in &current, &before in &before) {
-                *next = scale * (*next - self.centre * current) - before;
+            sparse_product_into(
+                images.as_slice_mut()?,
+                |row| matrix.row(row),
+                current.as_slice()?,
+                width,
+            );
+            par_azip!((next in &mut before, &current in &current, &image in &images) {
+                *next = scale * (image - self.centre * current) - *next;
             });
-            before = std::mem::replace(&mut current, next);
+            std::mem::swap(&mut before, &mut current);
         }
-        current
+        Some(current)
     }
 }

@@ -2,7 +2,7 @@
 
 mod diffusion;
 
-use histotope_core::{Graph, Labels, check};
+use histotope_core::{Graph, Labels, Monitor, check};
 use ndarray::{Array2, ArrayView1, Axis};
 
 use self::diffusion::diffusion_coordinates;
@@ -20,17 +20,22 @@ use crate::error::find_domain;
 /// assert!(time[0] == 0.0 && time[10] < time[30] && time[50].is_nan());
 /// # Ok::<(), histotope_analysis::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Pseudotime {
     /// The number of diffusion components, counting the stationary one; 10 by default, as in scanpy.
     pub components: usize,
+    /// Can cancel the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+histotope_core::checked_serde!(Pseudotime);
 
 /// What [`Pseudotime`] found.
 #[derive(Clone, Debug)]
@@ -44,7 +49,7 @@ pub struct Trajectory {
 
 impl Default for Pseudotime {
     fn default() -> Self {
-        Self { components: 10 }
+        Self { components: 10, monitor: Monitor::default() }
     }
 }
 
@@ -54,7 +59,7 @@ impl Pseudotime {
         Self::default()
     }
 
-    histotope_core::setters!(components: usize);
+    histotope_core::setters!(components: usize, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -66,10 +71,10 @@ impl Pseudotime {
     }
 
     /// Pseudotime from the spot `root`, on the `connectivities` of an embedding's nearest
-    /// neighbours. It takes a few hundred passes over the edges.
+    /// neighbours. It takes a few hundred passes over the edges, and holds a copy of them.
     ///
     /// # Errors
-    /// As [`check`](Self::check), or if there is no such spot.
+    /// As [`check`](Self::check), or if there is no such spot or the monitor cancels.
     pub fn fit(&self, connectivities: &Graph, root: usize) -> Result<Trajectory> {
         self.check()?;
         check::index("root spot", root, connectivities.node_count())?;
@@ -80,8 +85,18 @@ impl Pseudotime {
     /// Pseudotime from the far end of the domain called `root`: the spot that is farther from the
     /// centre of all spots than 95% of the domain, so that a few strays do not decide.
     ///
+    /// ```
+    /// use histotope_analysis::Pseudotime;
+    /// use histotope_core::{Graph, Labels};
+    ///
+    /// let chain = Graph::from_edges(50, (0..49).map(|spot| (spot, spot + 1, 1.0)))?;
+    /// let layers: Labels = (0..50).map(|spot| if spot < 40 { "grey" } else { "white" }).collect();
+    /// assert!(Pseudotime::new().fit_domain(&chain, &layers, "white")?.root >= 45);
+    /// # Ok::<(), histotope_analysis::Error>(())
+    /// ```
+    ///
     /// # Errors
-    /// As [`check`](Self::check), or unless there is a label for each node and a spot in that domain.
+    /// As [`fit`](Self::fit), or unless there is a label for each node and a spot in that domain.
     pub fn fit_domain(
         &self,
         connectivities: &Graph,
@@ -114,7 +129,7 @@ impl Pseudotime {
         spots: &[usize],
         pick_root: impl FnOnce(&Array2<f64>) -> usize,
     ) -> Result<Trajectory> {
-        let coordinates = diffusion_coordinates(&graph.subgraph(spots)?, self.components)?;
+        let coordinates = diffusion_coordinates(graph, spots, self.components, &self.monitor)?;
         let root = pick_root(&coordinates);
         let distances = distances(&coordinates, coordinates.row(root));
         let farthest = distances.iter().copied().fold(f64::MIN_POSITIVE, f64::max);

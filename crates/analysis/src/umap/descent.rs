@@ -34,11 +34,13 @@ type Lanes<T> = [T; LANES];
 pub(super) struct Descent {
     /// The place of each spot in the shuffled order.
     places: Vec<u32>,
-    /// For each slot and block: the place of each lane's neighbour.
-    neighbours: Vec<Vec<Lanes<u32>>>,
+    /// For each block and slot: the place of each lane's neighbour.
+    neighbours: Vec<[Lanes<u32>; SLOTS]>,
     /// The x and y at each place. Places past the last spot are further copies of the first ones.
     coordinates: [Vec<f32>; 2],
     next: [Vec<f32>; 2],
+    /// The same coordinates side by side, so that a neighbour costs one trip to memory.
+    pairs: Vec<Lanes<[f32; 2]>>,
     kernel: Kernel,
     seed: Seed,
 }
@@ -55,17 +57,19 @@ impl Descent {
         let blocks = count.div_ceil(LANES) + 1;
         let spot_at = |place: usize| order[place % count];
 
-        let lists: Vec<[u32; SLOTS]> = (0..blocks * LANES)
-            .into_par_iter()
-            .map(|place| {
-                let spot = spot_at(place);
-                weighted_list(graph.neighbours(spot), spot).map(|other| places[other])
-            })
-            .collect();
-        let slot = |slot: usize| -> Vec<_> {
-            lists.chunks_exact(LANES).map(|lists| from_fn(|lane| lists[lane][slot])).collect()
+        let of_block = |block: usize| {
+            let mut slots = [[0; LANES]; SLOTS];
+            for lane in 0..LANES {
+                let spot = spot_at(block * LANES + lane);
+                let list = weighted_list(graph.neighbours(spot), spot);
+                for (visit, slot) in slots.iter_mut().enumerate() {
+                    // A stride near the golden section spaces the visits to each neighbour evenly.
+                    slot[lane] = places[list[visit * 39 % SLOTS]];
+                }
+            }
+            slots
         };
-        let neighbours = (0..SLOTS).into_par_iter().map(slot).collect();
+        let neighbours = (0..blocks).into_par_iter().map(of_block).collect();
 
         let coordinates = [0, 1].map(|axis| {
             let value = |spot: usize| start.get([spot, axis]).copied().unwrap_or_default();
@@ -76,11 +80,15 @@ impl Descent {
             let place = |place| START_SIDE * share(spot_at(place)) + rng.random_range(0.0..1e-3);
             (0..blocks * LANES).map(place).collect::<Vec<_>>()
         });
-        Self { places, neighbours, next: coordinates.clone(), coordinates, kernel, seed }
+        let pairs = vec![[[0.0; 2]; LANES]; blocks];
+        Self { places, neighbours, next: coordinates.clone(), coordinates, pairs, kernel, seed }
     }
 
     /// Runs one epoch.
     pub(super) fn advance(&mut self, epoch: usize, rate: f32) {
+        let [xs, ys] = self.coordinates.each_ref().map(|axis| axis.as_chunks::<LANES>().0);
+        (self.pairs.par_iter_mut().zip(xs).zip(ys).with_min_len(256))
+            .for_each(|((pairs, x), y)| *pairs = from_fn(|lane| [x[lane], y[lane]]));
         let [mut xs, mut ys] = std::mem::take(&mut self.next);
         let blocks = xs.as_chunks_mut().0.par_iter_mut().zip(ys.as_chunks_mut().0);
         blocks.enumerate().with_min_len(8).for_each(|(block, (x, y))| {
@@ -107,14 +115,16 @@ impl Descent {
         };
         let mut rng = self.seed.stream(epoch).stream(block).rng();
         let mut here = run(block * LANES).map(|lanes| *lanes);
-        for step in epoch * STEPS..(epoch + 1) * STEPS {
-            for pull in step * PULLS..(step + 1) * PULLS {
-                // A stride near the golden section spaces the visits to each neighbour evenly.
-                let others = &self.neighbours[pull * 39 % SLOTS][block];
-                let mut there = [[0.0; LANES]; 2];
-                for (lane, &other) in others.iter().enumerate() {
-                    (there[0][lane], there[1][lane]) = (xs[other as usize], ys[other as usize]);
-                }
+        // All neighbours are fetched first, so that the trips to memory overlap.
+        let (pairs, mut neighbours) =
+            (self.pairs.as_flattened(), [[[0.0; LANES]; 2]; STEPS * PULLS]);
+        for (pull, [x, y]) in (epoch * STEPS * PULLS..).zip(&mut neighbours) {
+            for (lane, &other) in self.neighbours[block][pull % SLOTS].iter().enumerate() {
+                [x[lane], y[lane]] = pairs[other as usize];
+            }
+        }
+        for pulls in neighbours.as_chunks::<PULLS>().0 {
+            for there in pulls {
                 nudge(&mut here, there.each_ref(), rate, |squared| kernel.attraction(squared));
             }
             for _ in 0..PUSHES {

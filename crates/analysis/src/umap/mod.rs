@@ -27,11 +27,11 @@ use crate::Result;
 /// assert_eq!(layout.dim(), (200, 2));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Umap {
@@ -41,11 +41,16 @@ pub struct Umap {
     pub epochs: usize,
     /// Decides which spots repel each other when.
     pub seed: Seed,
+    /// Hears of each epoch, and can cancel the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+histotope_core::checked_serde!(Umap);
 
 impl Default for Umap {
     fn default() -> Self {
-        Self { min_distance: 0.5, epochs: 500, seed: Seed::default() }
+        Self { min_distance: 0.5, epochs: 500, seed: Seed::default(), monitor: Monitor::default() }
     }
 }
 
@@ -55,7 +60,7 @@ impl Umap {
         Self::default()
     }
 
-    histotope_core::setters!(min_distance: f64, epochs: usize, seed: u64);
+    histotope_core::setters!(min_distance: f64, epochs: usize, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -67,24 +72,13 @@ impl Umap {
     }
 
     /// Spots × 2, from the `connectivities` of the embedding's nearest neighbours. The layout
-    /// starts at the embedding's first two principal components. Linear in spots and epochs.
+    /// starts at the embedding's first two principal components. Time is linear in spots and epochs;
+    /// memory is about 300 bytes a spot.
     ///
     /// # Errors
-    /// As [`check`](Self::check), or unless the embedding is finite, with a row for each node.
+    /// As [`check`](Self::check), or unless the embedding is finite, with a row for each node,
+    /// or if the monitor cancels.
     pub fn fit(&self, embedding: ArrayView2<f32>, connectivities: &Graph) -> Result<Array2<f32>> {
-        self.fit_monitored(embedding, connectivities, &Monitor::default())
-    }
-
-    /// Like [`fit`](Self::fit), reporting each epoch.
-    ///
-    /// # Errors
-    /// Also if the monitor cancels.
-    pub fn fit_monitored(
-        &self,
-        embedding: ArrayView2<f32>,
-        connectivities: &Graph,
-        monitor: &Monitor,
-    ) -> Result<Array2<f32>> {
         self.check()?;
         check::length("nodes of the graph", connectivities.node_count(), embedding.nrows())?;
         check::finite("embedding", embedding)?;
@@ -96,7 +90,7 @@ impl Umap {
         let mut descent = Descent::new(start.view(), connectivities, kernel, self.seed);
         for epoch in 0..self.epochs {
             descent.advance(epoch, 1.0 - epoch as f32 / self.epochs as f32);
-            monitor.report("laying out", epoch + 1, self.epochs)?;
+            self.monitor.report("laying out", epoch + 1, self.epochs)?;
         }
         Ok(descent.into_layout())
     }

@@ -1,5 +1,6 @@
 //! The analyses against the reference results in `fixtures/analysis`, and on awkward input.
 
+mod cancelling;
 mod contributions;
 mod deconvolution;
 mod markers;

@@ -1,5 +1,6 @@
 use histotope_analysis::{Error, Marker, MarkerMethod, MarkerTest, Markers};
-use histotope_core::{Column, Labels, SparseMatrix};
+use histotope_core::{Column, Labels, SparseMatrix, Tissue};
+use histotope_preprocess::{LogNormalised, Normalisation, log1p};
 use ndarray::{Array2, Array3, ArrayView2, array};
 
 use crate::{fixture, labels, on_threads};
@@ -114,4 +115,19 @@ fn the_table_keeps_genes_of_one_name_apart() {
     let table = markers.to_table(&["A".into(), "A".into()]).unwrap();
     assert_eq!(table.column("rank").unwrap(), &Column::Integer(vec![1, 2, 1, 2]));
     assert_eq!(table.column("mean").unwrap(), &Column::Float(vec![3.0, 0.0, 1.0, 0.0]));
+}
+
+#[test]
+fn a_view_of_the_counts_gives_the_markers_of_a_normalised_copy() {
+    let logged: Array2<f32> = fixture("logged");
+    let mut copy = SparseMatrix::from_dense((logged.exp() - 1.0).ceil().view()).unwrap();
+    let tissue = Tissue::new(copy.clone(), Array2::zeros((copy.nrows(), 2))).unwrap();
+    Normalisation::default().apply(&mut copy).unwrap();
+    log1p(&mut copy).unwrap();
+    let (view, domains) = (LogNormalised::of(&tissue).unwrap(), labels("marker_domains"));
+    for test in METHODS.map(|method| MarkerTest::new().method(method)) {
+        assert_eq!(test.fit(&view, &domains).unwrap(), test.fit(&copy, &domains).unwrap());
+    }
+    let expected = copy.select_rows(&[7, 2]).unwrap().select_columns(&[5, 1, 30]).unwrap();
+    assert_eq!(view.select(&[7, 2], &[5, 1, 30]).unwrap(), expected);
 }

@@ -64,6 +64,6 @@ fn bad_settings_and_cancellation_are_errors() {
     let (graph, monitor) = (connectivities(&points), Monitor::default());
     assert!(Umap::new().min_distance(f64::NAN).fit(points.view(), &graph).is_err());
     monitor.cancel();
-    let fault = Umap::new().fit_monitored(points.view(), &graph, &monitor).unwrap_err();
+    let fault = Umap::new().monitor(monitor).fit(points.view(), &graph).unwrap_err();
     assert_eq!(fault.to_string(), "cancelled");
 }

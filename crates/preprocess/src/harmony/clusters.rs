@@ -65,15 +65,6 @@ impl Sums {
     }
 }
 
-/// Each row at length 1; a row of zeros stays as it is.
-pub(super) fn directions(mut points: Array2<f32>) -> Array2<f32> {
-    for mut row in points.rows_mut() {
-        let length = row.dot(&row).sqrt();
-        row *= length.max(f32::MIN_POSITIVE).recip();
-    }
-    points
-}
-
 /// Turns cosines, one run of `spots` for each cluster, into shares of exp(sharpness · cosine + appeal).
 #[inline(always)]
 fn softmax(scores: &mut [f32], spots: usize, sharpness: f32, appeal: ArrayView1<f32>) {

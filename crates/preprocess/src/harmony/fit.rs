@@ -1,6 +1,6 @@
 //! A corrected reference, and the mapping of new sections onto it.
 
-use histotope_core::{Labels, Persist, State, check};
+use histotope_core::{Labels, Monitor, Persist, State, check};
 use histotope_linalg::inner_product;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
@@ -27,13 +27,13 @@ pub struct HarmonyFit {
 
 impl HarmonyFit {
     pub(super) fn learn(
-        settings: Harmony,
+        settings: &Harmony,
         embedding: ArrayView2<f32>,
         sections: &Labels,
     ) -> Result<(Self, Array2<f32>)> {
         let members = members(embedding, sections)?;
         let origin = Moments::of_dense(embedding).means.iter().map(|&mean| mean as f32).collect();
-        let samples = samples(&settings, embedding, &members, &origin);
+        let samples = samples(settings, embedding, &members, &origin);
         let sampled: usize = samples.iter().map(|sample| sample.nrows()).sum();
         let clusters = (sampled / SPOTS_FOR_CLUSTER).clamp(1, settings.clusters);
         let mut spread = Array2::zeros((embedding.ncols(), embedding.ncols()));
@@ -47,15 +47,31 @@ impl HarmonyFit {
         let leeway = if settings.diversity > 0.0 { PLAUSIBLE_DEVIATIONS } else { 0.0 };
         let start = |sample| Section::new(sample, &spread, leeway, clusters);
         let mut samples: Vec<_> = samples.into_iter().map(start).collect();
-        let reference = settings.integrate(&mut samples);
-        let fit = Self { settings, origin, spread, reference };
+        let reference = settings.integrate(&mut samples)?;
+        // A fit outlives its run, so it must not stay cancelled with that.
+        let kept = settings.clone().monitor(Monitor::default());
+        let fit = Self { settings: kept, origin, spread, reference };
         let to_correct = if members.len() > 1 { &samples[..] } else { &[] };
-        let corrected = fit.correct(embedding, &members, to_correct)?;
+        let corrected = fit.correct(embedding, &members, to_correct, &settings.monitor)?;
         Ok((fit, corrected))
     }
 
     /// Maps each of some new sections onto the reference, which does not move, as Symphony does
     /// (Kang et al., 2021). The embedding must come from the same fitted steps as the reference's.
+    /// Time and memory are linear in the spots.
+    ///
+    /// ```
+    /// use histotope_core::Labels;
+    /// use histotope_core::ndarray::Array2;
+    /// use histotope_preprocess::Harmony;
+    ///
+    /// let first = Array2::from_shape_fn((300, 4), |(spot, axis)| ((spot * (axis + 1)) as f32).sin());
+    /// let one_section = Labels::uniform(300, "section");
+    /// let (reference, _) = Harmony::gentle().fit_transform(first.view(), &one_section)?;
+    /// let mapped = reference.transform((&first + 5.0).view(), &one_section)?;
+    /// assert!(mapped.iter().zip(&first).all(|(mapped, first)| (mapped - first).abs() < 0.5));
+    /// # Ok::<(), histotope_preprocess::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`Harmony::fit_transform`], or unless the embedding has the fitted number of columns.
@@ -65,8 +81,8 @@ impl HarmonyFit {
         let samples = samples(&self.settings, embedding, &members, &self.origin);
         let start = |sample| Section::new(sample, &self.spread, PLAUSIBLE_DEVIATIONS, clusters);
         let mut samples: Vec<_> = samples.into_iter().map(start).collect();
-        self.settings.map(&mut samples, &self.reference);
-        self.correct(embedding, &members, &samples)
+        self.settings.map(&mut samples, &self.reference)?;
+        self.correct(embedding, &members, &samples, &Monitor::default())
     }
 
     fn correct(
@@ -74,6 +90,7 @@ impl HarmonyFit {
         embedding: ArrayView2<f32>,
         members: &[Vec<usize>],
         samples: &[Section],
+        monitor: &Monitor,
     ) -> Result<Array2<f32>> {
         let mut corrected = embedding.as_standard_layout().into_owned();
         for (spots, section) in members.iter().zip(samples) {
@@ -82,6 +99,7 @@ impl HarmonyFit {
                 section.offsets(centred.view(), self.settings.softness)
             };
             for spots in spots.chunks(256 * STRIP) {
+                monitor.check()?;
                 let strips: Vec<_> = spots.par_chunks(STRIP).map(of_strip).collect();
                 for (&spot, offset) in spots.iter().zip(strips.iter().flat_map(|x| x.rows())) {
                     corrected.row_mut(spot).scaled_add(-1.0, &offset);

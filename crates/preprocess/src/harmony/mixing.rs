@@ -1,12 +1,14 @@
 //! Harmony's rounds of clustering and correction.
 
+use histotope_core::unit_rows;
 use histotope_linalg::product_into;
 use ndarray::parallel::prelude::*;
 use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::Harmony;
-use super::clusters::{Clusters, STRIP, Sums, directions};
+use super::clusters::{Clusters, STRIP, Sums};
+use crate::Result;
 
 /// Updates of the clusters before each correction.
 const PASSES: usize = 4;
@@ -53,13 +55,13 @@ impl Section {
         clusters: usize,
     ) -> Self {
         let mean = original.sum_axis(Axis(0)) / original.nrows() as f32;
-        let heading = directions(mean.clone().insert_axis(Axis(0))).remove_axis(Axis(0));
+        let heading = unit_rows(mean.clone().insert_axis(Axis(0))).remove_axis(Axis(0));
         let deviation = heading.dot(&spread.dot(&heading)).max(0.0).sqrt();
         let start = &heading * (heading.dot(&mean) - leeway * deviation).max(0.0);
         // Taken off for good: the ridge would leave a trace of it, and a trace can part the sections.
         let original = original - &start;
         let corrected = original.clone();
-        let (directions, appeal) = (directions(corrected.clone()), Array1::zeros(clusters));
+        let (directions, appeal) = (unit_rows(corrected.clone()), Array1::zeros(clusters));
         Self { original, start, corrected, directions, appeal, corrections: Vec::new() }
     }
 
@@ -68,7 +70,7 @@ impl Section {
         self.corrections.iter().fold(
             Array2::zeros(spots.dim()) + &self.start,
             |offsets, correction| {
-                correction.offsets_of(directions(&spots - offsets).view(), softness) + &self.start
+                correction.offsets_of(unit_rows(&spots - offsets).view(), softness) + &self.start
             },
         )
     }
@@ -94,7 +96,7 @@ impl Section {
     fn correct(&mut self, correction: Correction, softness: f64) -> f32 {
         let corrected = &self.original - correction.offsets_of(self.directions.view(), softness);
         let movement = (&corrected - &self.corrected).pow2().sum();
-        (self.directions, self.corrected) = (directions(corrected.clone()), corrected);
+        (self.directions, self.corrected) = (unit_rows(corrected.clone()), corrected);
         self.corrections.push(correction);
         movement
     }
@@ -115,22 +117,21 @@ impl Correction {
 
 impl Harmony {
     /// Corrects `sections` towards each other. The clusters start at random spots.
-    pub(super) fn integrate(&self, sections: &mut [Section]) -> Reference {
+    pub(super) fn integrate(&self, sections: &mut [Section]) -> Result<Reference> {
         let spots: Vec<_> = sections.iter().flat_map(|section| section.directions.rows()).collect();
         let picked = self.seed.sample(spots.len(), sections[0].appeal.len());
         let shape = (picked.len(), spots[0].len());
         let centres = Array2::from_shape_fn(shape, |(cluster, axis)| spots[picked[cluster]][axis]);
         let (sizes, means) = (Array1::zeros(centres.nrows()), Array2::zeros(centres.dim()));
         let mut reference = Reference { centres, sizes, means };
-        self.run_rounds(sections, &mut reference, |reference, sums| self.pool(reference, sums));
-        reference
+        self.run_rounds(sections, &mut reference, |reference, sums| self.pool(reference, sums))?;
+        Ok(reference)
     }
 
     /// Corrects each of `sections` towards a reference that stays as it is.
-    pub(super) fn map(&self, sections: &mut [Section], reference: &Reference) {
-        sections.par_chunks_mut(1).for_each(|alone| {
-            self.run_rounds(alone, &mut reference.clone(), |_, _| ());
-        });
+    pub(super) fn map(&self, sections: &mut [Section], reference: &Reference) -> Result<()> {
+        let map = |alone| self.run_rounds(alone, &mut reference.clone(), |_, _| ());
+        sections.par_chunks_mut(1).try_for_each(map)
     }
 
     fn run_rounds(
@@ -138,9 +139,10 @@ impl Harmony {
         sections: &mut [Section],
         reference: &mut Reference,
         update: impl Fn(&mut Reference, &[Sums]),
-    ) {
+    ) -> Result<()> {
         let size: f32 = sections.iter().map(|section| section.original.pow2().sum()).sum();
         for _ in 0..self.max_rounds {
+            self.monitor.check()?;
             let measure = |sections: &[Section], centres: &Array2<f32>| -> Vec<_> {
                 sections.par_iter().map(|of| of.sums(centres.view(), self.softness)).collect()
             };
@@ -167,6 +169,7 @@ impl Harmony {
                 break;
             }
         }
+        Ok(())
     }
 
     /// Re-estimates each cluster. Its mean is the intercept of a ridge regression on the sections,
@@ -185,6 +188,6 @@ impl Harmony {
             weights += &(&sizes / &damped);
         }
         reference.means /= &weights;
-        reference.centres = directions(headings);
+        reference.centres = unit_rows(headings);
     }
 }

@@ -5,7 +5,7 @@ mod fit;
 mod mixing;
 
 pub use fit::HarmonyFit;
-use histotope_core::{Labels, Seed, check, setters};
+use histotope_core::{Labels, Monitor, Seed, check, setters};
 use ndarray::{Array2, ArrayView2};
 
 use crate::Result;
@@ -16,7 +16,7 @@ const MOST_CLUSTERS: usize = 1000;
 ///
 /// Spots are grouped into soft clusters that are encouraged to draw on every section, and each
 /// section's offset within each cluster is subtracted; the two steps alternate. The offsets are
-/// learnt on a sample and applied to every spot, so time is linear in the spots.
+/// learnt on a sample and applied to every spot, so time and memory are linear in the spots.
 ///
 /// ```
 /// use histotope_preprocess::{Harmony, Pca, Preprocessing};
@@ -30,11 +30,11 @@ const MOST_CLUSTERS: usize = 1000;
 /// assert!(corrected.column(0).var(0.0) < 0.5 * embedding.column(0).var(0.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Harmony {
@@ -52,7 +52,12 @@ pub struct Harmony {
     pub sample: usize,
     /// Draws the sample and the first centres.
     pub seed: Seed,
+    /// Can cancel the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+histotope_core::checked_serde!(Harmony);
 
 impl Default for Harmony {
     fn default() -> Self {
@@ -64,6 +69,7 @@ impl Default for Harmony {
             max_rounds: 10,
             sample: 10_000,
             seed: Seed(0),
+            monitor: Monitor::default(),
         }
     }
 }
@@ -80,7 +86,7 @@ impl Harmony {
         Self { clusters: 20, diversity: 0.0, ..Self::default() }
     }
 
-    setters!(clusters: usize, diversity: f64, softness: f64, ridge: f64, max_rounds: usize, sample: usize, seed: u64);
+    setters!(clusters: usize, diversity: f64, softness: f64, ridge: f64, max_rounds: usize, sample: usize, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -107,13 +113,13 @@ impl Harmony {
     ///
     /// # Errors
     /// As [`check`](Self::check), or if the embedding is empty or not finite, a spot has no
-    /// section, or there are more than 5,000 sections.
+    /// section, there are more than 5,000 sections, or the monitor cancels.
     pub fn fit_transform(
         &self,
         embedding: ArrayView2<f32>,
         sections: &Labels,
     ) -> Result<(HarmonyFit, Array2<f32>)> {
         self.check()?;
-        HarmonyFit::learn(*self, embedding, sections)
+        HarmonyFit::learn(self, embedding, sections)
     }
 }

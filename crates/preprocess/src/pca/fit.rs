@@ -1,11 +1,12 @@
 //! Fitted principal components.
 
-use histotope_core::{Persist, State, check};
-use histotope_linalg::{product_into, sparse_product};
-use ndarray::parallel::prelude::*;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use histotope_core::{Persist, SparseMatrix, State, check};
+use histotope_linalg::{product_into, simd};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, aview1};
+use rayon::prelude::*;
 
 use super::Matrix;
+use super::kernel::{LANES, Projector};
 use super::standardised::{STRIP, Standardised};
 use crate::{Error, Result};
 
@@ -14,8 +15,8 @@ use crate::{Error, Result};
 /// Each component's largest loading is positive, as in scikit-learn.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PcaFit {
-    means: Array1<f32>,
-    scales: Array1<f32>,
+    means: Vec<f32>,
+    scales: Vec<f32>,
     loadings: Array2<f32>,
     variances: Array1<f64>,
     total_variance: f64,
@@ -43,12 +44,12 @@ impl PcaFit {
 
     /// The mean of each column.
     pub fn means(&self) -> ArrayView1<'_, f32> {
-        self.means.view()
+        aview1(&self.means)
     }
 
     /// What each centred column is multiplied by; 0 for a constant one.
     pub fn scales(&self) -> ArrayView1<'_, f32> {
-        self.scales.view()
+        aview1(&self.scales)
     }
 
     /// The variance along each component.
@@ -61,7 +62,8 @@ impl PcaFit {
         self.total_variance
     }
 
-    /// The rows of a `&SparseMatrix` or an `ArrayView2<f32>` in these components.
+    /// The rows of a `&SparseMatrix` or an `ArrayView2<f32>` in these components, in time
+    /// linear in the stored values. [`Pca`](super::Pca) has an example.
     ///
     /// # Errors
     /// Unless it has the fitted number of columns, and finite values.
@@ -73,28 +75,47 @@ impl PcaFit {
     }
 
     pub(super) fn project(&self, matrix: Matrix) -> Result<Array2<f32>> {
-        let weights = &self.loadings * &self.scales.view().insert_axis(Axis(1));
-        let embedding = match matrix {
-            Matrix::Sparse(matrix) => {
-                let offset = self.means.mapv(f64::from).dot(&weights.mapv(f64::from));
-                let offset = offset.mapv(|x| x as f32);
-                let mut out = sparse_product(matrix, weights.view());
-                let strips = out.axis_chunks_iter_mut(Axis(0), STRIP).into_par_iter();
-                strips.for_each(|mut strip| strip -= &offset);
-                out
+        let weights = &self.loadings * &self.scales().insert_axis(Axis(1));
+        let groups = self.loadings.axis_chunks_iter(Axis(1), LANES);
+        let projectors: Vec<_> =
+            groups.map(|vectors| Projector::new(vectors, &self.means, &self.scales)).collect();
+        let mut embedding = Array2::zeros((matrix.dim().0, weights.ncols()));
+        let strips = embedding.axis_chunks_iter_mut(Axis(0), STRIP).into_par_iter().enumerate();
+        strips.try_for_each(|(strip, mut out)| {
+            let start = strip * STRIP;
+            match matrix {
+                Matrix::Sparse(matrix) => project_rows(out.view_mut(), matrix, start, &projectors),
+                Matrix::Dense(matrix) => {
+                    let rows = matrix.slice_axis(Axis(0), (start..start + out.nrows()).into());
+                    let centred = &rows - &self.means();
+                    product_into(out.view_mut(), centred.view(), weights.view(), false);
+                }
             }
-            Matrix::Dense(matrix) => {
-                let mut out = Array2::zeros((matrix.nrows(), weights.ncols()));
-                let strips = out.axis_chunks_iter_mut(Axis(0), STRIP).into_par_iter();
-                strips.zip(matrix.axis_chunks_iter(Axis(0), STRIP)).for_each(|(out, strip)| {
-                    product_into(out, (&strip - &self.means).view(), weights.view(), false);
-                });
-                out
-            }
-        };
-        check::finite("", embedding.view()).map_err(|_| Error::Overflow { step: "PCA" })?;
+            check::finite("", out.view()).map_err(|_| Error::Overflow { step: "PCA" })
+        })?;
         Ok(embedding)
     }
+}
+
+/// Fills `out` with the rows from `start` on.
+fn project_rows(
+    mut out: ArrayViewMut2<f32>,
+    matrix: &SparseMatrix,
+    start: usize,
+    projectors: &[Projector],
+) {
+    let width = out.ncols().max(1);
+    let rows = out.as_slice_mut().unwrap_or_default().chunks_exact_mut(width);
+    simd(
+        #[inline(always)]
+        || {
+            for (out, row) in rows.zip(start..) {
+                for (out, projector) in out.chunks_mut(LANES).zip(projectors) {
+                    out.copy_from_slice(&projector.apply(matrix.row(row)).0[..out.len()]);
+                }
+            }
+        },
+    );
 }
 
 impl Persist for PcaFit {

@@ -1,12 +1,13 @@
 //! Principal components of sparse and dense matrices.
 
 mod fit;
+mod gram;
 mod kernel;
 mod matrix;
 mod standardised;
 
 pub use fit::PcaFit;
-use histotope_core::{Seed, check, setters};
+use histotope_core::{Monitor, Seed, check, setters};
 use histotope_linalg::{Eigen, TopEigen, product};
 use kernel::LANES;
 pub use matrix::Matrix;
@@ -35,6 +36,8 @@ pub enum Solver {
 
 /// Principal component analysis. Centring and scaling are implicit, so sparse input stays sparse.
 ///
+/// Time is linear in the rows. Besides the result it holds at most a few columns × columns matrices.
+///
 /// ```
 /// use histotope_preprocess::Pca;
 /// use ndarray::array;
@@ -45,11 +48,11 @@ pub enum Solver {
 /// assert!((fit.transform(points.view())?[[2, 0]] - 2_f32.sqrt()).abs() < 1e-6);
 /// # Ok::<(), histotope_preprocess::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Pca {
@@ -66,7 +69,12 @@ pub struct Pca {
     pub solver: Solver,
     /// Draws the sample and the start of the search.
     pub seed: Seed,
+    /// Can cancel the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+histotope_core::checked_serde!(Pca);
 
 impl Default for Pca {
     fn default() -> Self {
@@ -77,11 +85,11 @@ impl Default for Pca {
 impl Pca {
     /// An analysis that keeps `components` components.
     pub fn new(components: usize) -> Self {
-        let (solver, seed) = (Solver::Auto, Seed(0));
-        Self { components, scale: false, tolerance: 1e-5, sample: None, solver, seed }
+        let (solver, seed, monitor) = (Solver::Auto, Seed(0), Monitor::default());
+        Self { components, scale: false, tolerance: 1e-5, sample: None, solver, seed, monitor }
     }
 
-    setters!(scale: bool, tolerance: f64, sample: usize, solver: Solver, seed: u64);
+    setters!(scale: bool, tolerance: f64, sample: usize, solver: Solver, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -96,7 +104,7 @@ impl Pca {
     /// Finds the components of a `&SparseMatrix` or an `ArrayView2<f32>`, in time linear in its rows.
     ///
     /// # Errors
-    /// As [`check`](Self::check), or if the matrix is empty or a value is not finite.
+    /// As [`check`](Self::check), or if the matrix is empty, a value is not finite, or the monitor cancels.
     pub fn fit<'a>(&self, matrix: impl Into<Matrix<'a>>) -> Result<PcaFit> {
         self.check()?;
         let matrix = matrix.into();
@@ -123,6 +131,7 @@ impl Pca {
     ) -> Result<(PcaFit, Array2<f32>)> {
         let matrix = matrix.into();
         let fit = self.fit(matrix)?;
+        self.monitor.check()?;
         let embedding = fit.project(matrix)?;
         Ok((fit, embedding))
     }
@@ -134,11 +143,16 @@ impl Pca {
         let search = TopEigen::new(count).tolerance(self.tolerance).seed(self.seed.0);
         let search = search.block(LANES * count.div_ceil(4 * LANES));
         let found = if self.forms_gram(matrix, count) {
-            let gram = data.gram();
+            let gram = data.gram(&self.monitor)?;
             search.solve(columns, |block: ArrayView2<f32>| product(gram.view(), block))
         } else {
-            search.solve(columns, |block| data.gram_times(block))
+            search.solve(columns, |block| match self.monitor.check() {
+                Ok(()) => data.gram_times(block),
+                // The search gives up on a product that is not finite.
+                Err(_) => Array2::from_elem(block.dim(), f32::NAN),
+            })
         };
+        self.monitor.check()?;
         let Eigen { values, vectors } = found.ok_or(Error::Overflow { step: "PCA" })?.eigen;
         let variances = values.mapv(|value| value.max(0.0) / (rows.max(2) - 1) as f64);
         Ok(PcaFit::new(data, vectors, variances))

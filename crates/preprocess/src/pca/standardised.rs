@@ -2,24 +2,28 @@
 
 use std::ops::Range;
 
-use histotope_core::SparseMatrix;
+use histotope_core::{Monitor, SparseMatrix};
 use histotope_linalg::{inner_product, lower_gram_into, product, reduce_ranges};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip, aview1, s};
 
 use super::Matrix;
-use super::kernel::{LANES, Lanes, project_and_spread};
+use super::gram::sparse_lower_gram;
+use super::kernel::{LANES, Projector};
+use crate::Result;
 use crate::moments::Moments;
 use crate::subset::{Subset, rows_in_task};
 
 /// Rows that are dense at one time.
 pub(super) const STRIP: usize = 256;
+/// Above this share of stored values, a dense product forms the covariance sooner.
+const DENSE: f64 = 0.4;
 
 /// Z = (X − means) · scales, which is never formed.
 pub(super) struct Standardised<'a> {
     matrix: Matrix<'a>,
-    pub(super) means: Array1<f32>,
+    pub(super) means: Vec<f32>,
     /// 0 for a constant column, whose rounding errors would otherwise pass for variance.
-    pub(super) scales: Array1<f32>,
+    pub(super) scales: Vec<f32>,
     pub(super) total_variance: f64,
 }
 
@@ -29,9 +33,9 @@ impl<'a> Standardised<'a> {
             Matrix::Sparse(matrix) => Moments::of_sparse(Subset::all(matrix)),
             Matrix::Dense(matrix) => Moments::of_dense(matrix),
         };
-        let mut scales = Array1::from(moments.inverse_deviations(0.0));
+        let mut scales = moments.inverse_deviations(0.0);
         if !scale {
-            scales.mapv_inplace(|inverse| f32::from(inverse > 0.0));
+            scales.iter_mut().for_each(|inverse| *inverse = f32::from(*inverse > 0.0));
         }
         let scaled = moments.variances.iter().zip(&scales).map(|(v, &s)| v * f64::from(s).powi(2));
         let (total_variance, means) = (scaled.sum(), moments.means.iter().map(|&mean| mean as f32));
@@ -39,18 +43,24 @@ impl<'a> Standardised<'a> {
     }
 
     /// ZᵀZ.
-    pub(super) fn gram(&self) -> Array2<f32> {
+    pub(super) fn gram(&self, monitor: &Monitor) -> Result<Array2<f32>> {
         let (rows, columns) = self.matrix.dim();
-        let of_rows = |rows: Range<usize>| {
+        let is_sparse = (self.matrix.stored() as f64) < DENSE * rows as f64 * columns as f64;
+        let of_rows = |rows: Range<usize>| -> Result<_> {
+            monitor.check()?;
+            if let (Matrix::Sparse(matrix), true) = (self.matrix, is_sparse) {
+                return Ok(sparse_lower_gram(matrix, rows, &self.means, &self.scales));
+            }
             let mut gram = Array2::zeros((columns, columns));
             self.for_each_strip(rows, |strip| lower_gram_into(gram.view_mut(), strip));
-            gram
+            Ok(gram)
         };
-        let mut gram = reduce_ranges(rows, columns.max(8 * STRIP), of_rows, |a, b| a + b);
+        let task = columns.max(if is_sparse { 32 * STRIP } else { 8 * STRIP });
+        let mut gram = reduce_ranges(rows, task, of_rows, |a, b| Ok(a? + b?))?;
         for row in 0..columns {
             (0..row).for_each(|column| gram[[column, row]] = gram[[row, column]]);
         }
-        gram
+        Ok(gram)
     }
 
     /// ZᵀZ · block.
@@ -73,7 +83,7 @@ impl<'a> Standardised<'a> {
 
     fn for_each_strip(&self, rows: Range<usize>, mut work: impl FnMut(ArrayView2<f32>)) {
         let mut buffer = Array2::zeros((STRIP.min(rows.len()), self.means.len()));
-        let background = -&self.means * &self.scales;
+        let background = -&aview1(&self.means) * aview1(&self.scales);
         for start in rows.clone().step_by(STRIP) {
             let mut strip = buffer.slice_mut(s![..STRIP.min(rows.end - start), ..]);
             for (mut out, row) in strip.rows_mut().into_iter().zip(start..) {
@@ -102,14 +112,9 @@ impl<'a> Standardised<'a> {
         block: ArrayView2<f32>,
         mut out: ArrayViewMut2<f32>,
     ) {
-        let columns = matrix.ncols();
-        let (mut input, mut offset) = (vec![Lanes::ZERO; columns], Lanes::ZERO);
-        for (column, lanes) in input.iter_mut().enumerate() {
-            let scaled = block.row(column).into_iter().map(|value| value * self.scales[column]);
-            lanes.0.iter_mut().zip(scaled).for_each(|(lane, value)| *lane = value);
-            offset.add(-self.means[column], lanes);
-        }
-        let of_rows = |rows| project_and_spread(matrix, rows, &input, offset);
+        let (columns, projector) =
+            (matrix.ncols(), Projector::new(block, &self.means, &self.scales));
+        let of_rows = |rows| projector.apply_and_spread(matrix, rows);
         let rows = matrix.nrows();
         let sums = reduce_ranges(rows, rows_in_task(rows), of_rows, |mut upper, lower| {
             upper.iter_mut().zip(&lower).for_each(|(sum, term)| sum.add(1.0, term));

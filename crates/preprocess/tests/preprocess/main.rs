@@ -1,5 +1,6 @@
 //! The public API, against reference results and on awkward input.
 
+mod cancelling;
 mod harmony;
 mod pca;
 mod reference;

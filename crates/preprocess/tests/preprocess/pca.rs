@@ -47,6 +47,18 @@ fn a_large_mean_costs_little_accuracy() {
 }
 
 #[test]
+fn few_stored_values_give_the_components_of_their_dense_form() {
+    for genes in [64, 150] {
+        let tissue = Simulation::new(9000).genes(genes).depth(15.0).build().unwrap().tissue;
+        let pca = Pca::new(20).scale(true).solver(Solver::Gram);
+        let dense = tissue.expression().to_dense();
+        let (fit, scores) = pca.fit_transform(tissue.expression()).unwrap();
+        assert_close(fit.variances(), pca.fit(dense.view()).unwrap().variances(), 1e-5);
+        assert_close(scores.view(), fit.transform(dense.view()).unwrap().view(), 1e-4);
+    }
+}
+
+#[test]
 fn a_sample_or_a_loose_tolerance_captures_nearly_as_much_variance() {
     let tissue = Simulation::new(4000).genes(300).build().unwrap().tissue;
     let logged = Preprocessing::new().fit(&tissue).unwrap().1.expression;

@@ -20,7 +20,7 @@ fn a_stored_fit_repeats_its_result() {
     let tissue = tissue_of(&counts(200));
     let settings = Preprocessing::new().selection(GeneSelection::SeuratV3(50));
     for settings in
-        [settings, settings.normalisation(Normalisation::Median).scaling(Scaling::new())]
+        [settings.clone(), settings.normalisation(Normalisation::Median).scaling(Scaling::new())]
     {
         let (fitted, data) = settings.fit(&tissue).unwrap();
         let restored = Preprocessor::from_state(&fitted.to_state()).unwrap();

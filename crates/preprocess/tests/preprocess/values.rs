@@ -77,7 +77,7 @@ fn spots_that_are_left_out_have_no_say() {
         .gene_filter(GeneFilter::new().min_spots(20))
         .normalisation(Normalisation::Median);
     let in_tissue = (0..300).map(|spot| spot % 3 > 0).collect();
-    let data = run(settings, &tissue_of(&counts).with_in_tissue(in_tissue).unwrap());
+    let data = run(settings.clone(), &tissue_of(&counts).with_in_tissue(in_tissue).unwrap());
     let kept: Vec<_> =
         (0..300).filter(|&spot| spot % 3 > 0 && counts.row(spot).sum() >= 100.0).collect();
     assert_eq!(data.spots, kept);
@@ -91,9 +91,9 @@ fn spots_that_are_left_out_have_no_say() {
 #[test]
 fn nothing_to_work_on_is_an_error() {
     let (tissue, settings) = (tissue_of(&counts(30)), Preprocessing::new());
-    let no_spots = settings.spot_filter(SpotFilter::new().min_genes(31)).fit(&tissue);
+    let no_spots = settings.clone().spot_filter(SpotFilter::new().min_genes(31)).fit(&tissue);
     assert!(matches!(no_spots, Err(Error::NoSpots { spots: 300, in_tissue: 300 })));
-    let no_genes = settings.gene_filter(GeneFilter::new().min_spots(301)).fit(&tissue);
+    let no_genes = settings.clone().gene_filter(GeneFilter::new().min_spots(301)).fit(&tissue);
     assert!(matches!(no_genes, Err(Error::NoGenes { genes: 30 })));
     assert!(matches!(settings.fit(&tissue_of(&Array2::zeros((0, 5)))), Err(Error::NoSpots { .. })));
     assert!(matches!(
@@ -115,9 +115,9 @@ fn steps_for_counts_refuse_negative_values() {
 fn settings_out_of_range_are_refused() {
     let settings = Preprocessing::new();
     for wrong in [
-        settings.selection(GeneSelection::MoransI(0)),
-        settings.normalisation(Normalisation::Total(f64::NAN)),
-        settings.scaling(Scaling::new().clip(0.0)),
+        settings.clone().selection(GeneSelection::MoransI(0)),
+        settings.clone().normalisation(Normalisation::Total(f64::NAN)),
+        settings.clone().scaling(Scaling::new().clip(0.0)),
         settings.spot_filter(SpotFilter::new().min_counts(f64::NAN)),
     ] {
         assert!(wrong.check().is_err(), "{wrong:?}");

@@ -5,7 +5,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use histotope_analysis::{Marker, Markers};
-use histotope_core::{Seed, SparseMatrix};
+use histotope_core::Seed;
+use histotope_preprocess::LogNormalised;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -53,7 +54,7 @@ pub(super) fn pack(report: &Report) -> Result<(String, usize)> {
 
     let mut spare = BUDGET.saturating_sub(spots.len() * bytes_a_spot);
     let gene_room = spare.min(EXTRAS) / spots.len().max(1);
-    let genes = report.markers.map_or(Ok(Vec::new()), |(markers, expression)| {
+    let genes = report.markers.as_ref().map_or(Ok(Vec::new()), |(markers, expression)| {
         gene_maps(markers, expression, &spots, gene_room)
     })?;
     spare -= genes.len() * spots.len();
@@ -74,7 +75,7 @@ pub(super) fn pack(report: &Report) -> Result<(String, usize)> {
     let mut data = json!({
         "ramp": shades.map(|colour| colour.to_string()).collect::<Value>(),
         "missing": Colour::MISSING.to_string(),
-        "reference": report.markers.and_then(|(markers, _)| markers.test().reference.as_ref()),
+        "reference": report.markers.as_ref().and_then(|(markers, _)| markers.test().reference.as_ref()),
     });
     // Moved in, since `json!` would copy them.
     data["maps"] = maps.into();
@@ -109,7 +110,7 @@ fn domain_list(report: &Report) -> Value {
     };
     let listed = MARKERS_LISTED.min(10_000 / names.len().max(1));
     let domain = |(domain, colour): (usize, Colour)| {
-        let top = report.markers.map(|(markers, _)| markers.top(domain, listed));
+        let top = report.markers.as_ref().map(|(markers, _)| markers.top(domain, listed));
         let markers = top.map(|top| top.iter().map(marker).collect::<Value>());
         json!({
             "name": names[domain], "colour": colour.to_string(), "size": sizes[domain],
@@ -122,7 +123,7 @@ fn domain_list(report: &Report) -> Value {
 /// The expression of up to `room` listed genes, by their numbers: every domain's best come first.
 fn gene_maps(
     markers: &Markers,
-    expression: &SparseMatrix,
+    expression: &LogNormalised,
     spots: &[usize],
     room: usize,
 ) -> Result<Vec<(String, Value)>> {
@@ -133,9 +134,9 @@ fn gene_maps(
             genes.extend(gene.filter(|gene| genes.len() < room.min(1000) && !genes.contains(gene)));
         }
     }
-    let listed = expression.select_columns(&genes)?.to_dense();
+    let listed = expression.select(spots, &genes)?.to_dense();
     let gene_map = |(column, gene): (usize, usize)| {
-        let values: Vec<_> = spots.iter().map(|&spot| listed[[spot, column]]).collect();
+        let values = listed.column(column).to_vec();
         let mut packed = amounts(values.iter().copied(), Scale::fitting(values.iter().copied()));
         packed["clipped"] = json!(true);
         (gene.to_string(), packed)

@@ -4,7 +4,8 @@ mod data;
 mod page;
 
 use histotope_analysis::{Markers, Paga};
-use histotope_core::{Labels, SparseMatrix, check};
+use histotope_core::{Labels, check};
+use histotope_preprocess::LogNormalised;
 use ndarray::ArrayView2;
 
 use crate::colour::Scale;
@@ -38,7 +39,7 @@ pub struct Report<'a> {
     domains: &'a Labels,
     title: String,
     layers: Vec<Layer<'a>>,
-    markers: Option<(&'a Markers, &'a SparseMatrix)>,
+    markers: Option<(&'a Markers, LogNormalised<'a>)>,
     layout: Option<ArrayView2<'a, f32>>,
     paga: Option<&'a Paga>,
     figures: Vec<(Figure, String)>,
@@ -89,8 +90,13 @@ impl<'a> Report<'a> {
     }
 
     /// Adds any other number for each spot, with a sentence on what it means.
-    pub fn values(mut self, name: &str, meaning: &str, values: &'a [f32]) -> Self {
-        let (name, meaning) = (name.to_owned(), meaning.to_owned());
+    pub fn values(
+        mut self,
+        name: impl Into<String>,
+        meaning: impl Into<String>,
+        values: &'a [f32],
+    ) -> Self {
+        let (name, meaning) = (name.into(), meaning.into());
         let finite = || values.iter().copied().filter(|value| value.is_finite());
         let mut scale = Scale::fitting(finite());
         // Hovering shows the value, so none is clipped.
@@ -101,8 +107,8 @@ impl<'a> Report<'a> {
 
     /// Adds the markers, and the log-normalised `expression` that they came from: a row for each
     /// spot of the tissue and a column for each of its genes.
-    pub fn markers(self, markers: &'a Markers, expression: &'a SparseMatrix) -> Self {
-        Self { markers: Some((markers, expression)), ..self }
+    pub fn markers(self, markers: &'a Markers, expression: impl Into<LogNormalised<'a>>) -> Self {
+        Self { markers: Some((markers, expression.into())), ..self }
     }
 
     /// Adds a spots × 2 layout, as a map beside those of the sections.
@@ -171,7 +177,8 @@ impl<'a> Report<'a> {
             map.check("rows of the layout", layout.nrows())?;
             check::length("columns of the layout", layout.ncols(), 2)?;
         }
-        if let Some((markers, expression)) = self.markers {
+        if let Some((markers, expression)) = &self.markers {
+            let expression = expression.stored();
             map.check("rows of expression", expression.nrows())?;
             check::length("columns of expression", expression.ncols(), map.tissue.gene_count())?;
             check::length("genes tested", markers.gene_count(), expression.ncols())?;

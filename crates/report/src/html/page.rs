@@ -76,7 +76,7 @@ fn figures(report: &Report) -> Result<String> {
         Ok::<(), crate::Error>(())
     };
     let Report { map, domains, .. } = report;
-    if let Some((markers, expression)) = report.markers {
+    if let Some((markers, expression)) = &report.markers {
         let per_domain = (36 / domains.group_count().max(1)).clamp(1, 5);
         let genes = map.tissue.gene_names();
         let plots = MarkerPlots::new(expression, genes, domains, markers, per_domain)?;

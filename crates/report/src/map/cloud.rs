@@ -1,6 +1,6 @@
 //! Spots on a plane, and where they fall in a figure.
 
-use histotope_core::Seed;
+use histotope_core::{Seed, median};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -111,6 +111,5 @@ fn spacing(points: &[[f64; 2]]) -> f64 {
     };
     let mut distances: Vec<_> =
         Seed(0).sample(points.len(), 63).into_par_iter().map(third_nearest).collect();
-    distances.sort_by(f64::total_cmp);
-    distances.get(distances.len() / 2).copied().unwrap_or_default()
+    median(&mut distances).unwrap_or_default()
 }

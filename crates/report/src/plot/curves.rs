@@ -7,6 +7,12 @@ use crate::text::shortened;
 
 /// The history of each named loss, one value a step. Terms differ vastly in size, so each has its
 /// own panel. Values that are not finite are left out.
+///
+/// ```
+/// let figure = histotope_report::plot::losses(&[("Reconstruction", &[0.9, 0.5, 0.4])]);
+/// assert!(figure.to_svg()?.contains("Reconstruction"));
+/// # Ok::<(), histotope_report::Error>(())
+/// ```
 pub fn losses(histories: &[(&str, &[f32])]) -> Figure {
     const MOST_POINTS: usize = 500;
     let mut figure = Figure::new();

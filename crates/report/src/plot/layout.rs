@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use histotope_analysis::Paga;
-use histotope_core::{Labels, check};
+use histotope_core::{Labels, check, median};
 use ndarray::ArrayView2;
 
 use super::legend;
@@ -17,7 +17,18 @@ const WEAKEST: f64 = 0.05;
 const KEY: &str = "Thicker lines join domains that are more alike; dark ones form the tree";
 
 /// The spots at their places in a spots × 2 `layout`, coloured by domain, under the PAGA graph if
-/// that is given. A spot whose place is NaN is left out.
+/// that is given. A spot whose place is NaN is left out. Time is linear in the spots.
+///
+/// ```
+/// use histotope_core::Labels;
+/// use histotope_core::ndarray::array;
+///
+/// let places = array![[0.0, 0.0], [1.0, 0.5], [f32::NAN, f32::NAN]];
+/// let domains = Labels::from_values([Some("cortex"), Some("white matter"), None]);
+/// let figure = histotope_report::plot::layout(places.view(), &domains, None)?;
+/// assert!(figure.to_svg()?.contains("white matter"));
+/// # Ok::<(), histotope_report::Error>(())
+/// ```
 ///
 /// # Errors
 /// Unless the layout has two columns and a row for each label, and PAGA a node for each domain.
@@ -34,7 +45,7 @@ pub fn layout(layout: ArrayView2<f32>, domains: &Labels, paga: Option<&Paga>) ->
         for (spot, point) in placed.spots() {
             domains.get(spot).into_iter().for_each(|domain| members[domain].push(point));
         }
-        let centres: Vec<_> = members.iter_mut().map(|points| median(points)).collect();
+        let centres: Vec<_> = members.iter().map(|points| centre(points)).collect();
         graph(&mut figure, paga, domains.names(), &centres, 15.0, |_| [0.0, -1.0])?;
     }
     let unassigned = cloud.spots.iter().any(|&spot| domains.get(spot).is_none());
@@ -44,6 +55,17 @@ pub fn layout(layout: ArrayView2<f32>, domains: &Labels, paga: Option<&Paga>) ->
 }
 
 /// The PAGA graph alone. Domains lie on a circle in the order of the tree, so no branches cross.
+///
+/// ```
+/// use histotope_analysis::Paga;
+/// use histotope_core::{Graph, Labels};
+///
+/// let chain = Graph::from_edges(4, (0..3).map(|spot| (spot, spot + 1, 1.0)))?;
+/// let domains: Labels = ["L1", "L1", "WM", "WM"].into_iter().collect();
+/// let figure = histotope_report::plot::paga(&Paga::new(chain.adjacency(), &domains)?, domains.names())?;
+/// assert!(figure.to_svg()?.contains("WM"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 ///
 /// # Errors
 /// Unless there is one name for each domain.
@@ -127,9 +149,7 @@ fn tree_order(paga: &Paga) -> Vec<usize> {
     order
 }
 
-fn median(points: &mut [Point]) -> Option<Point> {
-    let middle = points.len() / 2;
-    (!points.is_empty()).then(|| {
-        [0, 1].map(|at| points.select_nth_unstable_by(middle, |a, b| a[at].total_cmp(&b[at])).1[at])
-    })
+fn centre(points: &[Point]) -> Option<Point> {
+    let along = |axis: usize| median(&mut Vec::from_iter(points.iter().map(|point| point[axis])));
+    Some([along(0)? as f32, along(1)? as f32])
 }

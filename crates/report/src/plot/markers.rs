@@ -1,11 +1,13 @@
 //! The top markers of each domain, across all domains.
 
 use histotope_analysis::Markers;
-use histotope_core::{Labels, Seed, SparseMatrix, check};
+use histotope_core::{Labels, Seed, check};
+use histotope_preprocess::LogNormalised;
 
 use super::legend;
+use super::violin::violin;
 use crate::colour::{Scale, ramp};
-use crate::figure::{Area, Figure, Point, Shape, Style};
+use crate::figure::{Area, Figure, Shape, Style};
 use crate::text::shortened;
 use crate::{Colour, Result, palette};
 
@@ -52,20 +54,22 @@ struct DomainRow {
 
 impl MarkerPlots {
     /// Picks the best `per_domain` markers of each domain that mark no other domain better.
-    /// `expression` and `domains` are those that the markers came from.
+    /// `expression` and `domains` are those that the markers came from. Time is linear in the spots.
     ///
     /// # Errors
     /// If the arguments differ in their numbers of spots, genes or domains.
-    pub fn new(
-        expression: &SparseMatrix,
+    pub fn new<'a>(
+        expression: impl Into<LogNormalised<'a>>,
         gene_names: &[String],
         domains: &Labels,
         markers: &Markers,
         per_domain: usize,
     ) -> Result<Self> {
-        check::length("domain labels", domains.len(), expression.nrows())?;
-        check::length("gene names", gene_names.len(), expression.ncols())?;
-        check::length("genes tested", markers.gene_count(), expression.ncols())?;
+        let expression = expression.into();
+        let (spot_count, gene_count) = expression.stored().dim();
+        check::length("domain labels", domains.len(), spot_count)?;
+        check::length("gene names", gene_names.len(), gene_count)?;
+        check::length("genes tested", markers.gene_count(), gene_count)?;
         check::length("domains tested", markers.domain_names().len(), domains.group_count())?;
         let (members, colours) = (domains.members(), palette(domains.group_count()));
         let filled = (0..members.len()).filter(|&domain| !members[domain].is_empty());
@@ -77,7 +81,7 @@ impl MarkerPlots {
             let (spots, name) = (&members[domain], shortened(&domains.names()[domain]));
             let mut sample = Seed(0).sample(spots.len(), MOST_SPOTS);
             sample.iter_mut().for_each(|at| *at = spots[*at]);
-            let values = expression.select_rows(&sample)?.select_columns(&columns)?.to_dense();
+            let values = expression.select(&sample, &columns)?.to_dense();
             let values = values.columns().into_iter().map(|column| column.to_vec()).collect();
             Ok(DomainRow { name, colour: colours[domain], size: spots.len(), values })
         };
@@ -213,27 +217,4 @@ struct GeneScales {
 
 fn mean(values: &[f32]) -> f32 {
     values.iter().sum::<f32>() / values.len() as f32
-}
-
-/// The outline of a smoothed histogram, mirrored, as wide as `cell` at its widest.
-fn violin(cell: Area, values: &[f32], scale: Scale) -> Vec<Point> {
-    const BINS: usize = 28;
-    let mut counts = [0.0_f32; BINS];
-    for share in values.iter().filter_map(|&value| scale.share(value)) {
-        counts[(share * (BINS - 1) as f32).round() as usize] += 1.0;
-    }
-    let density = |bin: usize| -> f32 {
-        let kernel = |other: usize| (-(bin.abs_diff(other) as f32 / 2.5).powi(2)).exp();
-        counts.iter().enumerate().map(|(other, count)| count * kernel(other)).sum()
-    };
-    let lowest = counts.iter().position(|&count| count > 0.0).unwrap_or(0);
-    let highest = counts.iter().rposition(|&count| count > 0.0).unwrap_or(0);
-    let peak = (0..BINS).map(density).fold(f32::MIN_POSITIVE, f32::max);
-    let edge = |bin: usize, side: f32| {
-        let rise = bin as f32 / (BINS - 1) as f32 * (cell.height - 8.0);
-        let reach = side * 0.45 * cell.width * density(bin) / peak;
-        [cell.centre()[0] + reach, cell.bottom() - 4.0 - rise]
-    };
-    let up = (lowest..=highest).map(|bin| edge(bin, -1.0));
-    up.chain((lowest..=highest).rev().map(|bin| edge(bin, 1.0))).collect()
 }

@@ -13,6 +13,7 @@ mod curves;
 mod layout;
 pub(crate) mod legend;
 mod markers;
+mod violin;
 
 pub use curves::{domain_count, losses};
 pub use layout::{layout, paga};
