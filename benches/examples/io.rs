@@ -1,11 +1,15 @@
-//! Reading each format, against Python's reader of it.
+//! Reading each format against Python's reader of it, and writing a result against anndata.
 //!
 //! `cargo run --release -p histotope-benches --example io [CELLS [FORMAT...]]`
+//! Writing is timed with the format `h5ad`.
 
 use std::path::Path;
 use std::process::Command;
 
 use histotope_benches::{Comparison, Result, best_seconds, run_peer};
+use histotope_core::{Column, Labels, Tissue};
+use histotope_io::{Additions, write_h5ad};
+use ndarray::Array2;
 
 /// Each format with its peer.
 const FORMATS: [(&str, &str); 7] = [
@@ -36,16 +40,41 @@ fn main() -> Result {
         for (name, peer) in &formats {
             let path = folder.path().join(name);
             let (ours, tissue) = best_seconds(|| histotope_io::read(&path));
-            tissue?;
+            let tissue = tissue?;
             table.row(
                 &format!("{name}, {cells} cells ({})", memory(&path)?),
                 ours,
                 peer,
                 theirs[*name],
             );
+            if *name == "h5ad" {
+                for (source, tissue) in [("memory", &in_memory(&tissue)?), ("an h5ad", &tissue)] {
+                    let task = format!("writing h5ad from {source}, {cells} cells");
+                    table.row(&task, writing(tissue)?, peer, theirs["write"]);
+                }
+            }
         }
     }
     Ok(())
+}
+
+/// The same tissue without its file, which is written afresh as one from a vendor's folder is.
+fn in_memory(tissue: &Tissue) -> Result<Tissue> {
+    let (spots, genes) = (tissue.spot_names().to_vec(), tissue.gene_names().to_vec());
+    Ok(Tissue::named(tissue.expression().clone(), tissue.positions().to_owned(), spots, genes)?)
+}
+
+/// The time to write a tissue with domains and an embedding. As for the peer, each run has a new file.
+fn writing(tissue: &Tissue) -> Result<f64> {
+    let (spots, folder, mut runs) = (tissue.spot_count(), tempfile::tempdir()?, 0);
+    let additions = Additions::new()
+        .obs("domain", Column::Category(Labels::numbered((0..spots).map(|spot| spot % 7), 7)?))
+        .obsm("X_histotope", Array2::<f32>::ones((spots, 30)));
+    let (seconds, written) = best_seconds(|| {
+        runs += 1;
+        write_h5ad(tissue, &additions, folder.path().join(format!("{runs}.h5ad")))
+    });
+    Ok(written.map(|()| seconds)?)
 }
 
 /// The memory that reading takes, measured in a process of its own.

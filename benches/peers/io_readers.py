@@ -1,10 +1,12 @@
-"""Writes a simulated section in each format and times Python's reader of it.
+"""Writes a simulated section in each format and times Python's reader of it, and anndata's writer.
 
 Usage: io_readers.py FOLDER CELLS FORMAT...
 """
 
+import itertools
 import json
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -120,6 +122,15 @@ def gem(data: Any, folder: Path) -> Callable[[], Any]:
     return read
 
 
+def writing(data: Any) -> float:
+    """The time to write the section with domains and an embedding, to a new file in each run."""
+    result, runs = data.copy(), itertools.count()
+    result.obs["domain"] = pd.Categorical((np.arange(data.n_obs) % 7).astype(str))
+    result.obsm["X_histotope"] = np.ones((data.n_obs, 30), "f4")
+    with tempfile.TemporaryDirectory() as folder:
+        return best_seconds(lambda: result.write_h5ad(Path(folder, f"{next(runs)}.h5ad")))
+
+
 FORMATS: dict[str, Callable[[Any, Path], Callable[[], Any]]] = {
     "h5ad": h5ad,
     "h5ad-gzip": lambda data, folder: h5ad(data, folder, "gzip"),
@@ -137,4 +148,6 @@ if __name__ == "__main__":
         own = Path(sys.argv[1], name)
         own.mkdir()
         seconds[name] = best_seconds(FORMATS[name](simulated, own))
+    if "h5ad" in seconds:
+        seconds["write"] = writing(simulated)
     print(json.dumps(seconds))

@@ -56,6 +56,7 @@ pub(crate) fn genes(features: &[String], table: &Table) -> Vec<usize> {
 }
 
 /// Whether a row of this name is a spreadsheet's sum of the others.
+#[inline]
 pub(crate) fn is_total(name: &str) -> bool {
     ["total", "sum", "grand total"].iter().any(|total| name.eq_ignore_ascii_case(total))
 }

@@ -98,6 +98,22 @@ impl Error {
     }
 }
 
+/// An error of a library that decodes files. A `From` would make its type a part of the public API.
+pub(crate) trait Foreign {
+    fn into_error(self) -> Error;
+}
+
+/// A result that holds a [`Foreign`] error.
+pub(crate) trait Convert<T> {
+    fn converted(self) -> Result<T>;
+}
+
+impl<T, E: Foreign> Convert<T> for Result<T, E> {
+    fn converted(self) -> Result<T> {
+        self.map_err(E::into_error)
+    }
+}
+
 /// Runs `work` and names `path` in its error, unless that names a file already.
 pub(crate) fn in_file<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
     work().map_err(|fault| match fault {

@@ -22,12 +22,15 @@
 //! # Ok::<(), histotope_io::Error>(())
 //! ```
 //!
-//! The feature `zarr`, which is on by default, adds Zarr and SpatialData. `serde` makes the settings serialisable.
+//! The feature `zarr`, which is on by default, adds Zarr and SpatialData. `serde` makes the settings
+//! serialisable, and `arrow` adds `Reader::read_batches`, for tables in memory.
 
 mod anndata;
 mod assemble;
 mod atomic;
 mod axes;
+#[cfg(feature = "arrow")]
+mod batches;
 mod bytes;
 mod columns;
 mod controls;
@@ -52,6 +55,7 @@ mod vendor;
 mod write;
 mod zarr;
 
+#[cfg(feature = "arrow")]
 pub use arrow_array;
 pub use atomic::{TEMPORARY_PREFIX, check_output, write_atomically};
 pub use element::Element;

@@ -2,12 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use arrow_array::RecordBatch;
 use histotope_core::{Tissue, ValueKind, check};
 
-use crate::table::Stream;
-use crate::table::counts::Elsewhere;
-use crate::{Format, Result, assemble, detect, table};
+use crate::{Format, Result, assemble, detect};
 
 /// Reads a file or folder of any [`Format`] with the default settings.
 ///
@@ -37,7 +34,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<Tissue> {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(default, deny_unknown_fields, remote = "Self")
 )]
 #[non_exhaustive]
 pub struct Reader {
@@ -61,15 +58,7 @@ pub struct Reader {
     pub side_tables: Vec<PathBuf>,
 }
 
-macro_rules! setters {
-    ($($field:ident: $type:ty),* $(,)?) => {$(
-        #[doc = concat!("Sets [`", stringify!($field), "`](field@Self::", stringify!($field), ").")]
-        #[must_use]
-        pub fn $field(self, $field: $type) -> Self {
-            Self { $field: Some($field.into()), ..self }
-        }
-    )*};
-}
+histotope_core::checked_serde!(Reader);
 
 impl Reader {
     /// The default settings.
@@ -77,15 +66,36 @@ impl Reader {
         Self::default()
     }
 
-    setters! {
-        format: Format,
-        sample_key: impl Into<String>,
-        coordinates: impl Into<String>,
-        layer: impl Into<String>,
-        values: ValueKind,
-        bin_size: u32,
-        table: impl Into<String>,
-        positions: impl Into<PathBuf>,
+    histotope_core::setters!(format: Format, values: ValueKind, bin_size: u32);
+
+    /// Sets [`sample_key`](field@Self::sample_key).
+    #[must_use]
+    pub fn sample_key(self, sample_key: impl Into<String>) -> Self {
+        Self { sample_key: Some(sample_key.into()), ..self }
+    }
+
+    /// Sets [`coordinates`](field@Self::coordinates).
+    #[must_use]
+    pub fn coordinates(self, coordinates: impl Into<String>) -> Self {
+        Self { coordinates: Some(coordinates.into()), ..self }
+    }
+
+    /// Sets [`layer`](field@Self::layer).
+    #[must_use]
+    pub fn layer(self, layer: impl Into<String>) -> Self {
+        Self { layer: Some(layer.into()), ..self }
+    }
+
+    /// Sets [`table`](field@Self::table).
+    #[must_use]
+    pub fn table(self, table: impl Into<String>) -> Self {
+        Self { table: Some(table.into()), ..self }
+    }
+
+    /// Sets [`positions`](field@Self::positions).
+    #[must_use]
+    pub fn positions(self, positions: impl Into<PathBuf>) -> Self {
+        Self { positions: Some(positions.into()), ..self }
     }
 
     /// Adds to the [`side_tables`](field@Self::side_tables).
@@ -133,47 +143,8 @@ impl Reader {
         assemble::tissue(&paths, samples, self)
     }
 
-    /// Reads Arrow record batches as it would a table of counts and a table of positions.
-    ///
-    /// `positions` is empty if the counts have coordinate columns of their own.
-    ///
-    /// ```
-    /// use std::sync::Arc;
-    ///
-    /// use histotope_io::arrow_array::{ArrayRef, Float32Array, RecordBatch, StringArray};
-    ///
-    /// let numbers = |values: [f32; 2]| Arc::new(Float32Array::from_iter_values(values)) as ArrayRef;
-    /// let batch = RecordBatch::try_from_iter([
-    ///     ("barcode", Arc::new(StringArray::from(vec!["AAC", "GGT"])) as ArrayRef),
-    ///     ("x", numbers([0.0, 1.0])),
-    ///     ("y", numbers([0.0, 0.0])),
-    ///     ("MBP", numbers([3.0, 0.0])),
-    /// ])?;
-    /// let tissue = histotope_io::Reader::new().read_batches(&[batch], &[])?;
-    /// assert_eq!(tissue.gene_names(), ["MBP"]);
-    /// # Ok::<(), histotope_io::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// As [`read`](Self::read).
-    pub fn read_batches(
-        &self,
-        counts: &[RecordBatch],
-        positions: &[RecordBatch],
-    ) -> Result<Tissue> {
-        self.check_used(&[Format::Tables])?;
-        let elsewhere = match (positions, &self.positions) {
-            ([], None) => Elsewhere::Absent("give batches of positions"),
-            ([], Some(path)) => Elsewhere::File(path),
-            _ => Elsewhere::Memory(Stream::from_batches(positions)?),
-        };
-        let mut sample = table::counts::read(Stream::from_batches(counts)?, elsewhere, self)?;
-        sample.values = "record batches".to_owned();
-        assemble::tissue(&[Path::new("")], vec![(Format::Tables, sample)], self)
-    }
-
     /// Refuses a setting that means nothing to any of these formats, since the user expects an effect.
-    fn check_used(&self, formats: &[Format]) -> Result<()> {
+    pub(crate) fn check_used(&self, formats: &[Format]) -> Result<()> {
         use Format::{H5ad, Spatialdata, StereoSeq, Visium, VisiumHd, Zarr};
         let unused = |name, is_set: bool, users: &[Format]| {
             let is_used = !is_set || formats.iter().any(|format| users.contains(format));

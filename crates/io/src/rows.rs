@@ -1,6 +1,7 @@
 //! Sparse matrices that grow as a file is read.
 
-use histotope_core::SparseMatrix;
+use histotope_core::{SparseMatrix, check};
+use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -97,20 +98,35 @@ impl Triplets {
     pub(crate) fn reorder_rows(&mut self, order: &[usize]) {
         let mut new_row = vec![0; order.len()];
         (0..).zip(order).for_each(|(new, &old)| new_row[old] = new);
-        self.rows.iter_mut().for_each(|row| *row = new_row[*row as usize]);
+        self.rows.par_iter_mut().for_each(|row| *row = new_row[*row as usize]);
     }
 
     pub(crate) fn finish(self, shape: (usize, usize)) -> Result<SparseMatrix> {
         let Self { rows, columns, values } = self;
-        if rows.is_sorted() {
-            let offsets = (0..=shape.0).map(|row| rows.partition_point(|&it| (it as usize) < row));
-            return Ok(SparseMatrix::from_csr(shape, offsets.collect(), columns, values)?);
+        let mut offsets = vec![0; shape.0 + 1];
+        for &row in &rows {
+            check::index("row", row as usize, shape.0)?;
+            offsets[row as usize + 1] += 1;
         }
-        let entries = rows.iter().zip(&columns).zip(&values);
-        let entries =
-            entries.map(|((&row, &column), &value)| (row as usize, column as usize, value));
-        Ok(SparseMatrix::from_triplets(shape, entries)?)
+        (0..shape.0).for_each(|row| offsets[row + 1] += offsets[row]);
+        let (columns, values) = match rows.is_sorted() {
+            true => (columns, values),
+            false => {
+                rayon::join(|| by_row(columns, &rows, &offsets), || by_row(values, &rows, &offsets))
+            }
+        };
+        Ok(SparseMatrix::from_csr(shape, offsets, columns, values)?)
     }
+}
+
+/// `items` sorted by their `rows`, which start at `offsets`.
+fn by_row<T: Copy + Default>(items: Vec<T>, rows: &[u32], offsets: &[usize]) -> Vec<T> {
+    let (mut sorted, mut next) = (vec![T::default(); items.len()], offsets.to_vec());
+    for (item, &row) in items.into_iter().zip(rows) {
+        sorted[next[row as usize]] = item;
+        next[row as usize] += 1;
+    }
+    sorted
 }
 
 fn extend<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Result<()> {

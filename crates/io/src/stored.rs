@@ -1,6 +1,7 @@
 //! Single elements of a stored h5ad.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use histotope_core::Table;
 use ndarray::{Array2, Ix2};
@@ -8,10 +9,13 @@ use ndarray::{Array2, Ix2};
 use crate::anndata::{self, frame};
 use crate::element::decode;
 use crate::error::{guarded, in_file};
-use crate::store::{self, Node};
+use crate::origin::{Pinned, Source};
+use crate::store::Node;
 use crate::{Element, Error, Result};
 
 /// An h5ad file, from which elements are read one by one, without its matrix.
+///
+/// They come from the file as it was when it was opened, even if another has taken its name since.
 ///
 /// ```no_run
 /// let result = histotope_io::Stored::open("result.h5ad")?;
@@ -20,9 +24,10 @@ use crate::{Element, Error, Result};
 /// let settings = result.element("uns/histotope")?;
 /// # Ok::<(), histotope_io::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Stored {
     path: PathBuf,
-    root: Node,
+    source: Source,
 }
 
 impl Stored {
@@ -33,9 +38,9 @@ impl Stored {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || {
-            let root = guarded("the file", || store::open_hdf5(path))?;
-            anndata::obs(&root)?;
-            Ok(Self { path: path.to_owned(), root })
+            let source = Source::H5ad(Arc::new(Pinned::new(path)?));
+            guarded("the file", || source.with_root(|root| anndata::obs(root).map(drop)))?;
+            Ok(Self { path: path.to_owned(), source })
         })
     }
 
@@ -83,17 +88,19 @@ impl Stored {
 
     /// Whether there is an element at `path`.
     pub fn contains(&self, path: &str) -> bool {
-        self.root.get(path).is_ok_and(|node| node.is_some())
+        self.source.with_root(|root| Ok(root.get(path)?.is_some())).unwrap_or(false)
     }
 
     fn with<T>(&self, path: &str, read: impl FnOnce(&Node) -> Result<T>) -> Result<T> {
-        in_file(&self.path, || {
-            let node = path.split('/').try_fold(self.root.clone(), |group, name| {
+        let find = |root: &Node| {
+            path.split('/').try_fold(root.clone(), |group, name| {
                 let available = group.names()?;
                 let unknown = || Error::Unknown { what: "element", name: path.into(), available };
                 group.get(name)?.ok_or_else(unknown)
-            })?;
-            guarded("the element", || read(&node))
+            })
+        };
+        in_file(&self.path, || {
+            guarded("the element", || self.source.with_root(|root| read(&find(root)?)))
         })
     }
 }

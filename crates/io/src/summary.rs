@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use histotope_core::{Tissue, ValueKind};
+use histotope_core::{Tissue, ValueKind, median};
 
 use crate::Format;
 use crate::error::listed;
@@ -96,7 +96,6 @@ impl Summary {
             image: tissue.image(name).map(|histology| histology.image.size()),
         });
         let mut totals: Vec<_> = tissue.expression().rows().map(|row| row.sum()).collect();
-        totals.sort_unstable_by(f64::total_cmp);
         let positions = tissue.positions();
         let extent = positions.columns().into_iter().map(|axis| {
             axis.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &at| {
@@ -111,7 +110,7 @@ impl Summary {
             other_features: origin.map_or(0, |origin| origin.features.len() - origin.genes.len()),
             values: tissue.value_kind(),
             stored_values: tissue.expression().nnz(),
-            median_total: totals.get(totals.len() / 2).copied().unwrap_or_default(),
+            median_total: median(&mut totals).unwrap_or_default(),
             extent: extent.collect(),
             sections: sections.collect(),
             annotations: tissue.spot_table().iter().map(|(name, _)| name.to_owned()).collect(),

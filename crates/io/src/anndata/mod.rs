@@ -39,12 +39,12 @@ pub(crate) fn obs(root: &Node) -> Result<Node> {
 /// Reads the AnnData at `root`, which `source` can open again.
 pub(crate) fn read(root: &Node, source: Source, reader: &Reader) -> Result<Sample> {
     let (obs, reader) = (obs(root)?, &reading::restore(root, reader));
-    // In a large h5ad the names take as long as the matrix, so a second handle reads them meanwhile.
+    // In a large file the names take as long as the matrix, so a second handle reads them meanwhile.
     let rows = root.get("X")?.and_then(|x| matrix::shape(&x).ok()).map(|(rows, _)| rows);
     let is_large = rows > Some(2000) && rows == frame::row_count(&obs).ok();
     let mut early = None;
     let counts::Chosen { matrix, var, place, note } = rayon::in_place_scope(|scope| {
-        if is_large && source.pinned().is_some() {
+        if is_large {
             scope
                 .spawn(|_| early = Some(source.with_root(|root| frame::read(&root.child("obs")?))));
         }

@@ -14,7 +14,7 @@ use ndarray::Array3;
 
 pub(crate) use self::deferred::Deferred;
 pub(crate) use self::slide::Slide;
-use crate::error::{guarded, in_file};
+use crate::error::{Convert, Foreign, guarded, in_file};
 use crate::{Error, Result, bytes, limits};
 
 /// Opens a PNG, JPEG, TIFF or BigTIFF file. Only its header is read until pixels are asked for.
@@ -39,14 +39,14 @@ pub fn open_image(path: impl AsRef<Path>) -> Result<Arc<dyn ImageSource>> {
         if tiff::is_tiff(&path)? {
             return Ok(Arc::new(guarded("the TIFF", || tiff::Tiff::open(&path))?) as _);
         }
-        let (width, height) = decoder(&path)?.into_dimensions()?;
+        let (width, height) = decoder(&path)?.into_dimensions().converted()?;
         let pixels = u64::from(width) * u64::from(height);
         limits::check("the number of pixels", pixels, limits::PIXELS)?;
         limits::check_claim("the image", pixels, path.metadata()?.len())?;
         let size = (width as usize, height as usize);
         let load = move || {
             in_file(&path, || {
-                let levels = decoder(&path)?.decode()?.into_rgb8().into_raw();
+                let levels = decoder(&path)?.decode().converted()?.into_rgb8().into_raw();
                 Array3::from_shape_vec((size.1, size.0, 3), levels).map_err(|_| Error::InputChanged)
             })
         };
@@ -72,13 +72,13 @@ fn decoder(path: &Path) -> Result<ImageReader<Box<dyn Seekable>>> {
     Ok(decoder)
 }
 
-impl From<ImageError> for Error {
-    fn from(error: ImageError) -> Self {
-        match error {
+impl Foreign for ImageError {
+    fn into_error(self) -> Error {
+        match self {
             ImageError::Unsupported(_) => {
-                Self::unsupported("this kind of image", "save it as PNG, JPEG or TIFF")
+                Error::unsupported("this kind of image", "save it as PNG, JPEG or TIFF")
             }
-            other => Self::damaged("the image", other),
+            other => Error::damaged("the image", other),
         }
     }
 }

@@ -13,7 +13,7 @@ use tiff::decoder::{ChunkType, DecodingResult, Limits};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 
-use crate::error::{guarded, in_file};
+use crate::error::{Convert, Foreign, guarded, in_file};
 use crate::{Error, Result, limits};
 
 /// The most bytes of decoded tiles that are kept for the next region.
@@ -47,8 +47,8 @@ impl Tiff {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let mut decoder = decoder(path)?;
         let ((width, height), (tile_width, tile_height)) =
-            (decoder.dimensions()?, decoder.chunk_dimensions());
-        let colour = decoder.colortype()?;
+            (decoder.dimensions().converted()?, decoder.chunk_dimensions());
+        let colour = decoder.colortype().converted()?;
         let (channels, bits) = match colour {
             ColorType::Gray(bits @ (8 | 16)) => (1, bits),
             ColorType::RGB(bits @ (8 | 16)) | ColorType::YCbCr(bits @ 8) => (3, bits),
@@ -61,10 +61,10 @@ impl Tiff {
             }
         };
         let mut tag = |tag| decoder.find_tag_unsigned::<u16>(tag);
-        let is_planar = tag(Tag::PlanarConfiguration)? == Some(2) && channels > 1;
-        let is_plain = tag(Tag::Compression)?.unwrap_or(1) == 1
-            && matches!(tag(Tag::PhotometricInterpretation)?, Some(1 | 2))
-            && tag(Tag::SamplesPerPixel)?.unwrap_or(1) == channels
+        let is_planar = tag(Tag::PlanarConfiguration).converted()? == Some(2) && channels > 1;
+        let is_plain = tag(Tag::Compression).converted()?.unwrap_or(1) == 1
+            && matches!(tag(Tag::PhotometricInterpretation).converted()?, Some(1 | 2))
+            && tag(Tag::SamplesPerPixel).converted()?.unwrap_or(1) == channels
             && (bits, is_planar, decoder.get_chunk_type()) == (8, false, ChunkType::Strip);
         let tile = (tile_width.max(1) as usize, tile_height.clamp(1, height.max(1)) as usize);
         let (pixels, stored) = (tile.0 as u64 * tile.1 as u64, path.metadata()?.len());
@@ -81,7 +81,8 @@ impl Tiff {
             is_ycbcr: matches!(colour, ColorType::YCbCr(_)),
             plain_strips: is_plain
                 .then(|| decoder.get_tag_u64_vec(Tag::StripOffsets))
-                .transpose()?,
+                .transpose()
+                .converted()?,
             idle: Mutex::new(vec![decoder]),
             cache: Mutex::default(),
         })
@@ -140,7 +141,7 @@ impl Tiff {
     fn decode(&self, decoder: &mut Decoder, index: usize) -> Result<Array3<u8>> {
         let tiles = self.size.0.div_ceil(self.tile.0) * self.size.1.div_ceil(self.tile.1);
         let (planes, step) = if self.is_planar { (3, 1) } else { (1, self.channels) };
-        let plane = |plane| match decoder.read_chunk((index + plane * tiles) as u32)? {
+        let plane = |plane| match decoder.read_chunk((index + plane * tiles) as u32).converted()? {
             DecodingResult::U8(levels) => Ok(levels),
             DecodingResult::U16(levels) => {
                 Ok(levels.iter().map(|level| (level >> 8) as u8).collect())
@@ -177,7 +178,7 @@ fn decoder(path: &Path) -> Result<Decoder> {
     allowed.decoding_buffer_size = usize::try_from(8 * limits::PIXELS).unwrap_or(usize::MAX);
     allowed.intermediate_buffer_size =
         usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-    Ok(Decoder::new(BufReader::new(file))?.with_limits(allowed))
+    Ok(Decoder::new(BufReader::new(file)).converted()?.with_limits(allowed))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -188,10 +189,10 @@ fn damaged(cause: impl fmt::Display) -> Error {
     Error::damaged("the TIFF", cause)
 }
 
-impl From<TiffError> for Error {
-    fn from(error: TiffError) -> Self {
-        match error {
-            TiffError::UnsupportedError(what) => Self::unsupported(
+impl Foreign for TiffError {
+    fn into_error(self) -> Error {
+        match self {
+            TiffError::UnsupportedError(what) => Error::unsupported(
                 format!("this TIFF ({what})"),
                 "save it as RGB with deflate, LZW or JPEG",
             ),

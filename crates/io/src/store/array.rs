@@ -92,6 +92,11 @@ pub(crate) trait RawArray {
     fn read_into(&self, rows: Range<usize>, out: &mut [u8]) -> Result<()>;
     fn texts(&self, rows: Range<usize>) -> Result<Vec<String>>;
     fn records(&self) -> Result<Table>;
+
+    /// Every text, by a faster way; `None` if there is none, or if it meets anything odd.
+    fn all_texts(&self) -> Option<Vec<String>> {
+        None
+    }
 }
 
 /// An array whose claimed size has been checked against its file.
@@ -144,13 +149,10 @@ impl Array {
         Ok(values)
     }
 
-    /// Calls `take` with the little-endian bytes of every value.
-    pub(crate) fn with_bytes<T>(&self, take: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        let mut scratch = Vec::new();
-        Ok(take(self.bytes_of(0..self.rows(), &mut scratch)?))
-    }
-
     pub(crate) fn texts(&self) -> Result<Vec<String>> {
+        if let Some(texts) = self.raw.all_texts() {
+            return Ok(texts);
+        }
         let mut texts = Vec::new();
         for rows in self.blocks() {
             let mut block = self.raw.texts(rows)?;
@@ -170,7 +172,7 @@ impl Array {
     pub(crate) fn column(&self) -> Result<Column> {
         match self.dtype {
             Dtype::Text => self.texts().map(Column::Text),
-            dtype => self.with_bytes(|bytes| dtype.column(bytes, self.len())),
+            dtype => Ok(dtype.column(self.bytes_of(0..self.rows(), &mut Vec::new())?, self.len())),
         }
     }
 
@@ -178,7 +180,12 @@ impl Array {
         self.dtype.width().ok_or_else(|| Error::value(&self.name, "not numeric", "numbers"))
     }
 
-    fn bytes_of<'a>(&self, rows: Range<usize>, scratch: &'a mut Vec<u64>) -> Result<&'a [u8]> {
+    /// The little-endian bytes of some rows, which lie in `scratch`.
+    pub(crate) fn bytes_of<'a>(
+        &self,
+        rows: Range<usize>,
+        scratch: &'a mut Vec<u64>,
+    ) -> Result<&'a [u8]> {
         let len = rows.len() * self.row_len() * self.width()?;
         if scratch.len() < len.div_ceil(8) {
             *scratch = limits::zeroed(&self.name, len.div_ceil(8))?;

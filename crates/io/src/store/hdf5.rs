@@ -7,6 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use histotope_core::Table;
+use rayon::prelude::*;
 use rust_hdf5::{
     ByteOrder, DatatypeMessage, H5Attribute, H5Dataset, H5File, Hdf5Error, LinkClass, StorageLayout,
 };
@@ -14,25 +15,28 @@ use serde_json::Value;
 
 use super::array::checked_shape;
 use super::chunks::Chunking;
-use super::heap::Heap;
+use super::heap::{Heap, REFERENCE};
 use super::records::{self, Field};
 use super::{Array, Dtype, Entry, Node, RawArray, Store};
+use crate::error::{Convert, Foreign};
 use crate::{Error, Result};
+
+const PAGE: usize = 4096;
 
 /// Opens the root group of an HDF5 file.
 pub(crate) fn open(path: &Path) -> Result<Node> {
     let bytes = Rc::new(File::open(path)?);
     let size = bytes.metadata()?.len();
     // Locks fail on many network file systems, and when a notebook has the file open.
-    let file = H5File::options().no_locking().open(path)?;
+    let file = H5File::options().no_locking().open(path).converted()?;
     Node::root(Hdf5 { file, bytes, size })
 }
 
-impl From<Hdf5Error> for Error {
-    fn from(error: Hdf5Error) -> Self {
-        match error {
-            Hdf5Error::Io(error) if error.raw_os_error().is_some() => Self::Io(error),
-            other => Self::damaged("the HDF5 file", other),
+impl Foreign for Hdf5Error {
+    fn into_error(self) -> Error {
+        match self {
+            Hdf5Error::Io(error) if error.raw_os_error().is_some() => Error::Io(error),
+            other => Error::damaged("the HDF5 file", other),
         }
     }
 }
@@ -47,37 +51,39 @@ impl Store for Hdf5 {
     fn entry(&self, path: &str) -> Result<Option<Entry>> {
         let root = self.file.root_group();
         if path.is_empty() {
-            return Ok(Some(entry(true, self.file.attr_names()?, |name| self.file.attr(name))));
+            return Ok(Some(entry(true, self.file.attr_names().converted()?, |name| {
+                self.file.attr(name)
+            })));
         }
         match root.link_class(path) {
             Err(Hdf5Error::NotFound(_)) => return Ok(None),
             Ok(LinkClass::External { .. }) => return Err(in_another_file(path)),
-            other => other?,
+            other => other.converted()?,
         };
         if let Ok(group) = root.group(path) {
-            return Ok(Some(entry(true, group.attr_names()?, |name| group.attr(name))));
+            return Ok(Some(entry(true, group.attr_names().converted()?, |name| group.attr(name))));
         }
-        let dataset = self.file.dataset(path)?;
-        Ok(Some(entry(false, dataset.attr_names()?, |name| dataset.attr(name))))
+        let dataset = self.file.dataset(path).converted()?;
+        Ok(Some(entry(false, dataset.attr_names().converted()?, |name| dataset.attr(name))))
     }
 
     fn children(&self, path: &str) -> Result<Vec<String>> {
         let root = self.file.root_group();
-        Ok(if path.is_empty() { root } else { root.group(path)? }.link_names()?)
+        if path.is_empty() { root } else { root.group(path).converted()? }.link_names().converted()
     }
 
     fn array(&self, path: &str) -> Result<Array> {
-        let dataset = self.file.dataset(path)?;
-        if dataset.storage_layout()? == StorageLayout::Virtual
-            || !dataset.external_files()?.is_empty()
+        let dataset = self.file.dataset(path).converted()?;
+        if dataset.storage_layout().converted()? == StorageLayout::Virtual
+            || !dataset.external_files().converted()?.is_empty()
         {
             return Err(in_another_file(path));
         }
         let name = format!("`/{}`", path.escape_debug());
         let check = |shape: &[u64]| checked_shape(&name, shape, dataset.element_size(), self.size);
-        let shape = if dataset.is_null() { vec![0] } else { check(&dataset.shape()?)? };
+        let shape = if dataset.is_null() { vec![0] } else { check(&dataset.shape().converted()?)? };
         let chunk = check(&dataset.chunk_dims().unwrap_or_default())?;
-        let dtype = dtype_of(&dataset.datatype()?);
+        let dtype = dtype_of(&dataset.datatype().converted()?);
         let chunking = Chunking::of(&dataset, &shape, &chunk);
         let raw = Dataset { dataset, shape: shape.clone(), chunking, file: self.bytes.clone() };
         let chunk_rows = chunk.first().copied().unwrap_or(1);
@@ -162,31 +168,50 @@ impl RawArray for Dataset {
             return Ok(());
         }
         if self.shape.is_empty() {
-            let mut value = dataset.read_raw_bytes()?;
-            if dataset.datatype()?.contains_byte_order(ByteOrder::BigEndian) {
+            let mut value = dataset.read_raw_bytes().converted()?;
+            if dataset.datatype().converted()?.contains_byte_order(ByteOrder::BigEndian) {
                 value.reverse();
             }
             return Ok(value.as_slice().read_exact(out)?);
         }
+        // Fresh pages cost more than the copy into them, and unlike it they can be had in parallel.
+        out.par_chunks_mut(PAGE).with_min_len(64).for_each(|page| page[0] = 0);
         let (starts, counts) = self.selection(rows);
-        Ok(match dataset.element_size() {
+        match dataset.element_size() {
             1 => dataset.read_slice_into(out, &starts, &counts),
             2 => dataset.read_slice_into::<u16>(cast(out), &starts, &counts),
             4 => dataset.read_slice_into::<u32>(cast(out), &starts, &counts),
             _ => dataset.read_slice_into::<u64>(cast(out), &starts, &counts),
-        }?)
+        }
+        .converted()
     }
 
     fn texts(&self, rows: Range<usize>) -> Result<Vec<String>> {
         if self.shape.is_empty() {
-            return Ok(self.dataset.read_strings()?);
+            return self.dataset.read_strings().converted();
         }
         let (starts, counts) = self.selection(rows);
-        Ok(self.dataset.read_strings_slice(&starts, &counts)?)
+        self.dataset.read_strings_slice(&starts, &counts).converted()
+    }
+
+    fn all_texts(&self) -> Option<Vec<String>> {
+        let is_in_heap =
+            matches!(self.dataset.datatype().ok()?, DatatypeMessage::VarLenString { .. });
+        let references = is_in_heap.then(|| self.dataset.read_raw_bytes())?.ok()?;
+        let (count, mut heap) = (self.shape.iter().product::<usize>(), Heap::new(&self.file));
+        if references.len() != count * REFERENCE {
+            return None;
+        }
+        let mut texts = Vec::with_capacity(count);
+        for reference in references.chunks_exact(REFERENCE) {
+            texts.push(records::padded_text(heap.get(reference).ok()?).ok()?);
+        }
+        Some(texts)
     }
 
     fn records(&self) -> Result<Table> {
-        let DatatypeMessage::Compound { size, members } = self.dataset.datatype()? else {
+        let DatatypeMessage::Compound { size, members } = self.dataset.datatype().converted()?
+        else {
             return Err(Error::value(self.dataset.name(), "a plain array", "records"));
         };
         let fields = members.iter().map(|member| Field {
@@ -201,6 +226,6 @@ impl RawArray for Dataset {
             _ => records::padded_text(value),
         };
         let fields: Vec<_> = fields.collect();
-        records::split(&self.dataset.read_raw_bytes()?, size as usize, &fields, text)
+        records::split(&self.dataset.read_raw_bytes().converted()?, size as usize, &fields, text)
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use histotope_core::Table;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 use zarrs::array::{ArrayBytes, ArraySubset};
 use zarrs::storage::store::MemoryStore;
@@ -130,17 +131,12 @@ impl Store for Zarr {
             zarrs::array::Array::new_with_metadata(storage, &full, metadata)
                 .map_err(|cause| damaged(path, cause))
         });
-        let raw = Chunks { array: array.transpose()?, path: path.to_owned(), layout };
+        let chunk_rows = chunk.first().copied().unwrap_or(1);
+        let raw = Chunks { array: array.transpose()?, path: path.to_owned(), layout, chunk_rows };
         if let ([len], [step @ (1..)]) = (&shape[..], &chunk[..]) {
             raw.check_complete(*len, *step)?;
         }
-        Ok(Array {
-            name,
-            shape,
-            dtype,
-            chunk_rows: chunk.first().copied().unwrap_or(1),
-            raw: Box::new(raw),
-        })
+        Ok(Array { name, shape, dtype, chunk_rows, raw: Box::new(raw) })
     }
 }
 
@@ -149,6 +145,7 @@ struct Chunks {
     array: Option<zarrs::array::Array<dyn ReadableListableStorageTraits>>,
     path: String,
     layout: Layout,
+    chunk_rows: usize,
 }
 
 impl Chunks {
@@ -199,7 +196,16 @@ impl Chunks {
 
 impl RawArray for Chunks {
     fn read_into(&self, rows: Range<usize>, out: &mut [u8]) -> Result<()> {
-        Ok(std::io::Read::read_exact(&mut self.bytes(Some(rows))?.as_slice(), out)?)
+        const PIECE_BYTES: usize = 1 << 18;
+        // Each piece is put in its place by the thread that unpacked it, while it is in that one's cache.
+        let row_bytes = out.len() / rows.len();
+        let step =
+            PIECE_BYTES.div_ceil(row_bytes).next_multiple_of(self.chunk_rows.clamp(1, rows.len()));
+        out.par_chunks_mut(step * row_bytes).enumerate().try_for_each(|(piece, out)| {
+            let start = rows.start + piece * step;
+            let bytes = self.bytes(Some(start..rows.end.min(start + step)))?;
+            Ok(std::io::Read::read_exact(&mut bytes.as_slice(), out)?)
+        })
     }
 
     fn texts(&self, rows: Range<usize>) -> Result<Vec<String>> {

@@ -16,6 +16,7 @@ use crate::{Error, Reader, Result, axes};
 /// Where positions that are not in the count table come from.
 pub(crate) enum Elsewhere<'a> {
     File(&'a Path),
+    #[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "only batches lie in memory"))]
     Memory(Stream),
     /// Nowhere, with the advice to give if they are needed.
     Absent(&'static str),

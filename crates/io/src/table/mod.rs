@@ -4,7 +4,6 @@ pub(crate) mod counts;
 pub(crate) mod headers;
 pub(crate) mod keyed;
 pub(crate) mod long;
-mod numbering;
 pub(crate) mod positions;
 mod sheet;
 pub(crate) mod wide;
@@ -18,6 +17,7 @@ use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 pub(crate) use self::sheet::Sheet;
+use crate::error::{Convert, Foreign};
 use crate::text::{Delimited, Row, Rows, is_missing, is_numeric};
 use crate::{Error, Result, bytes, limits};
 
@@ -39,7 +39,7 @@ impl Stream {
         }
         let (file, size) = (File::open(path)?, path.metadata()?.len());
         let reader = guarded(|| {
-            let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
+            let builder = ParquetRecordBatchReaderBuilder::try_new(file).converted()?;
             let (mut claimed, groups) = (0_u64, builder.metadata().row_groups());
             for column in groups.iter().flat_map(|group| group.columns()) {
                 limits::check("the size of a column", column.compressed_size() as u64, size)?;
@@ -47,29 +47,16 @@ impl Stream {
             }
             limits::check_claim("the table", claimed, size)?;
             let rows = BATCH_VALUES / builder.schema().fields().len().max(1);
-            Ok(builder.with_batch_size(rows.clamp(1, 1 << 17)).build()?)
+            builder.with_batch_size(rows.clamp(1, 1 << 17)).build().converted()
         })?;
         let (schema, mut reader) = (reader.schema(), reader);
-        let batches =
-            std::iter::from_fn(move || guarded(|| Ok(reader.next().transpose()?)).transpose());
+        let batches = std::iter::from_fn(move || {
+            guarded(|| reader.next().transpose().converted()).transpose()
+        });
         Ok(Self::arrow(&schema, Box::new(batches)))
     }
 
-    pub(crate) fn from_batches(batches: &[RecordBatch]) -> Result<Self> {
-        let first =
-            batches.first().ok_or_else(|| Error::missing("table", "give at least one batch"))?;
-        if batches.iter().any(|batch| batch.schema().fields() != first.schema().fields()) {
-            return Err(Error::value(
-                "the schema of a batch",
-                "another",
-                "that of the first batch",
-            ));
-        }
-        let owned: Vec<_> = batches.iter().cloned().map(Ok).collect();
-        Ok(Self::arrow(&first.schema(), Box::new(owned.into_iter())))
-    }
-
-    fn arrow(schema: &arrow_schema::Schema, batches: Batches) -> Self {
+    pub(crate) fn arrow(schema: &arrow_schema::Schema, batches: Batches) -> Self {
         let fields = schema.fields().iter();
         let (names, is_text) =
             fields.map(|it| (it.name().clone(), !it.data_type().is_numeric())).unzip();
@@ -162,14 +149,14 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     crate::error::guarded("the parquet file", work)
 }
 
-impl From<parquet::errors::ParquetError> for Error {
-    fn from(error: parquet::errors::ParquetError) -> Self {
-        Self::damaged("the parquet file", error)
+impl Foreign for parquet::errors::ParquetError {
+    fn into_error(self) -> Error {
+        Error::damaged("the parquet file", self)
     }
 }
 
-impl From<arrow_schema::ArrowError> for Error {
-    fn from(error: arrow_schema::ArrowError) -> Self {
-        Self::damaged("the table", error)
+impl Foreign for arrow_schema::ArrowError {
+    fn into_error(self) -> Error {
+        Error::damaged("the table", self)
     }
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::headers;
 use crate::columns::{free_name, gather};
-use crate::error::quoted;
+use crate::error::Convert;
 use crate::text::{Decimals, is_missing};
 use crate::{Error, Result};
 
@@ -36,7 +36,7 @@ impl Sheet {
         let first = parts.first().ok_or_else(|| Error::missing("rows", "the table is empty"))?;
         let stack = |column: usize| {
             let pieces: Vec<_> = parts.iter().map(|part| &*part.columns[column]).collect();
-            Ok(arrow_select::concat::concat(&pieces)?)
+            arrow_select::concat::concat(&pieces).converted()
         };
         let columns = (0..first.names.len()).into_par_iter().map(stack).collect::<Result<_>>()?;
         Ok(Self { names: first.names.clone(), columns, separator: first.separator })
@@ -52,7 +52,7 @@ impl Sheet {
             return Ok(self);
         }
         let rows: UInt64Array = rows.iter().map(|row| row.map(|row| row as u64)).collect();
-        let take = |column: &ArrayRef| Ok(arrow_select::take::take(column, &rows, None)?);
+        let take = |column: &ArrayRef| arrow_select::take::take(column, &rows, None).converted();
         Ok(Self { columns: self.columns.par_iter().map(take).collect::<Result<_>>()?, ..self })
     }
 
@@ -64,7 +64,7 @@ impl Sheet {
             let values = self.numbers(column, &mut Decimals::default())?;
             return Ok(LargeStringArray::from_iter_values(values.iter().map(f64::to_string)));
         }
-        Ok(cast(array, &DataType::LargeUtf8)?.as_string().clone())
+        Ok(cast(array, &DataType::LargeUtf8).converted()?.as_string().clone())
     }
 
     pub(crate) fn texts(&self, column: usize) -> Result<Vec<String>> {
@@ -75,20 +75,12 @@ impl Sheet {
     pub(crate) fn numbers(&self, column: usize, decimals: &mut Decimals) -> Result<Vec<f64>> {
         let array = &self.columns[column];
         if array.data_type().is_numeric() {
-            let array = cast(array, &DataType::Float64)?;
+            let array = cast(array, &DataType::Float64).converted()?;
             let values = array.as_primitive::<Float64Type>().iter();
             return Ok(values.map(|value| value.unwrap_or(f64::NAN)).collect());
         }
-        let parse = |field: Option<&str>| {
-            let field = field.unwrap_or_default();
-            decimals.parse(field).or_else(|| is_missing(field).then_some(f64::NAN)).ok_or_else(
-                || {
-                    let place =
-                        format_args!("a value in the column {}", quoted(&self.names[column]));
-                    Error::value(place, quoted(field), "a number")
-                },
-            )
-        };
+        let parse =
+            |field: Option<&str>| decimals.value(field.unwrap_or_default(), &self.names[column]);
         self.keys(column)?.iter().map(parse).collect()
     }
 
@@ -115,7 +107,7 @@ impl Sheet {
     fn typed(&self, column: usize) -> Result<Column> {
         let (array, mut decimals) = (&self.columns[column], Decimals::default());
         if array.data_type().is_integer() {
-            let whole = cast(array, &DataType::Int64)?;
+            let whole = cast(array, &DataType::Int64).converted()?;
             if whole.null_count() == array.null_count() {
                 return with_gaps(whole.as_primitive::<Int64Type>().iter(), Column::Integer);
             }

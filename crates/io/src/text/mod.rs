@@ -3,12 +3,15 @@
 mod blocks;
 mod layout;
 mod number;
+mod split;
 
 use std::path::Path;
 
 pub(crate) use self::blocks::{Block, Blocks};
 use self::layout::Layout;
 pub(crate) use self::number::{Decimals, is_missing, is_numeric};
+pub(crate) use self::split::Row;
+use self::split::split;
 use crate::{Error, Result};
 
 /// A text table whose separator and header have been found.
@@ -17,28 +20,6 @@ pub(crate) struct Delimited {
     /// The start of the file, from which the layout was told.
     head: Block,
     layout: Layout,
-}
-
-/// One line of a table, or several if a quoted field spans them.
-pub(crate) struct Row<'a> {
-    record: &'a csv::StringRecord,
-    pub(crate) line: usize,
-}
-
-impl<'a> Row<'a> {
-    /// Every field, without the spaces around it.
-    pub(crate) fn fields(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.record.iter().map(str::trim_ascii)
-    }
-
-    /// One field; empty if the row stops before it.
-    pub(crate) fn field(&self, column: usize) -> &'a str {
-        self.record.get(column).unwrap_or_default().trim_ascii()
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.record.len()
-    }
 }
 
 /// The rows of one block.
@@ -69,41 +50,6 @@ impl Rows<'_> {
     }
 }
 
-/// Calls `visit` with each row that is not empty, and its offset in the block, while that returns true.
-fn split(
-    block: &Block,
-    separator: u8,
-    mut visit: impl FnMut(&Row, usize) -> Result<bool>,
-) -> Result<()> {
-    let mut builder = csv::ReaderBuilder::new();
-    let mut reader =
-        builder.has_headers(false).flexible(true).delimiter(separator).from_reader(&*block.bytes);
-    let mut record = csv::StringRecord::new();
-    let may_run_on = block.has_open_quote();
-    loop {
-        let (line, offset) =
-            (reader.position().line() as usize - 1, reader.position().byte() as usize);
-        // The parser counts the line ends that precede a record as part of it.
-        let ends = block.bytes[offset..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
-        let line = block.first_line + line + ends.filter(|&&byte| byte == b'\n').count();
-        match reader.read_record(&mut record) {
-            Ok(true) => {}
-            Ok(false) => return Ok(()),
-            Err(_) => return Err(Error::value(format!("line {line}"), "not UTF-8", "UTF-8 text")),
-        }
-        if may_run_on && record.as_slice().contains('\n') {
-            return Err(Error::damaged(format_args!("line {line}"), "a quote is never closed"));
-        }
-        if separator == b' ' {
-            record = record.iter().filter(|field| !field.is_empty()).collect();
-        }
-        let row = Row { record: &record, line };
-        if !row.fields().all(str::is_empty) && !visit(&row, offset)? {
-            return Ok(());
-        }
-    }
-}
-
 impl Delimited {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let mut blocks = Blocks::open(path)?;
@@ -113,6 +59,10 @@ impl Delimited {
 
     pub(crate) fn names(&self) -> &[String] {
         &self.layout.names
+    }
+
+    pub(crate) fn separator(&self) -> u8 {
+        self.layout.separator
     }
 
     /// The first rows below the header.

@@ -1,5 +1,6 @@
 //! Numbers with a decimal point or a decimal comma.
 
+use crate::error::quoted;
 use crate::{Error, Result};
 
 /// Whether a field stands for a missing value.
@@ -38,6 +39,12 @@ impl Decimals {
         };
         let whole = (1..16).contains(&field.len()).then(|| field.bytes().try_fold(0, digits));
         whole.flatten().map(|whole| whole as f64).or_else(|| self.parse_fraction(field))
+    }
+
+    /// A field of the column called `column`; NaN if it stands for a missing value.
+    #[inline]
+    pub(crate) fn value(&mut self, field: &str, column: &str) -> Result<f64> {
+        self.parse(field).map_or_else(|| missing(field, column), Ok)
     }
 
     fn parse_fraction(&mut self, field: &str) -> Option<f64> {
@@ -90,4 +97,12 @@ impl Decimals {
             ))
         })
     }
+}
+
+#[cold]
+fn missing(field: &str, column: &str) -> Result<f64> {
+    is_missing(field).then_some(f64::NAN).ok_or_else(|| {
+        let place = format!("a value in the column {}", quoted(column));
+        Error::value(place, quoted(field), "a number")
+    })
 }

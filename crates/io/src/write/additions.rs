@@ -70,17 +70,7 @@ impl Additions {
     adders!(columns: obs, obs_table; var, var_table);
     adders!(elements: obsm, varm, obsp, layers, uns);
 
-    /// Sets [`replace_own`](field@Self::replace_own).
-    #[must_use]
-    pub fn replace_own(self, replace_own: bool) -> Self {
-        Self { replace_own, ..self }
-    }
-
-    /// Sets [`result`](field@Self::result).
-    #[must_use]
-    pub fn result(self, result: bool) -> Self {
-        Self { result, ..self }
-    }
+    histotope_core::setters!(replace_own: bool, result: bool);
 
     /// Checks that every addition fits the spots and genes of `tissue`.
     ///

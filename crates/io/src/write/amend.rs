@@ -14,6 +14,7 @@ use crate::Result;
 use crate::anndata::reading::READING;
 use crate::anndata::{SAMPLE_KEY, frame};
 use crate::columns::free_name;
+use crate::error::Convert;
 use crate::store::{self, Node};
 
 /// The attribute that marks an element as an addition.
@@ -22,18 +23,23 @@ const MARK: &str = "added-by";
 const RESULT: &str = "histotope result";
 const OTHER: &str = "histotope";
 
-pub(super) fn apply(path: &Path, tissue: &Tissue, additions: &Additions) -> Result<()> {
+pub(super) fn apply(
+    path: &Path,
+    tissue: &Tissue,
+    additions: &Additions,
+    replace_own: bool,
+) -> Result<()> {
     let stored = store::open_hdf5(path)?;
     let implied = implied::find(tissue, &stored)?;
     let rows = GeneRows::new(tissue, frame::index(&stored.child("var")?)?);
-    let survey = |name| Slot::survey(&stored, name, additions);
+    let survey = |name| Slot::survey(&stored, name, replace_own, additions.result);
     let (mut obs, mut var, mut uns) = (survey("obs")?, survey("var")?, survey("uns")?);
     let (mut obsm, mut varm) = (survey("obsm")?, survey("varm")?);
     let (mut obsp, mut layers) = (survey("obsp")?, survey("layers")?);
     let mut sample_key = implied.sample_key;
     drop(stored);
 
-    let file = H5File::options().no_locking().open_rw(path)?;
+    let file = H5File::options().no_locking().open_rw(path).converted()?;
     let root = Group::root(&file);
     let own = if additions.result { RESULT } else { OTHER };
     let columns = |implied, added| marked(implied, OTHER).chain(marked(added, own));
@@ -79,7 +85,7 @@ pub(super) fn apply(path: &Path, tissue: &Tissue, additions: &Additions) -> Resu
     sample_key.map_or(Ok(()), |key| root.object().set(SAMPLE_KEY, encode::legal_name(&key)))?;
     root.object().set(READING, implied.reading)?;
     drop(root);
-    Ok(file.close_no_sync()?)
+    file.close_no_sync().converted()
 }
 
 fn marked<'a>(
@@ -112,10 +118,9 @@ struct Slot {
 }
 
 impl Slot {
-    fn survey(root: &Node, name: &'static str, additions: &Additions) -> Result<Self> {
+    fn survey(root: &Node, name: &'static str, replace_own: bool, result: bool) -> Result<Self> {
         let node = root.get(name)?;
         let names = |node: Option<Node>| node.map_or(Ok(Vec::new()), |node| node.names());
-        let Additions { replace_own, result, .. } = *additions;
         let children = if replace_own || result { root.children_of(name)? } else { Vec::new() };
         let own = children.iter().filter(|child| replace_own && child.text(MARK).is_some());
         let outdated = children.iter().filter(|child| {

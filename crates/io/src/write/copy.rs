@@ -1,5 +1,6 @@
 //! Copies stored elements into the file that is being written, whatever they hold.
 
+use super::filling::Filling;
 use super::sink::{Group, Object};
 use crate::anndata::{encoding, frame};
 use crate::store::{Dtype, Node};
@@ -45,9 +46,20 @@ fn element(node: &Node, parent: &Group, name: &str) -> Result<Option<Object>> {
                     "remove it, or give this input alone as an h5ad",
                 ));
             }
-            dtype => {
-                array.with_bytes(|bytes| parent.numbers(name, &array.shape, dtype, bytes))??
+            dtype if array.blocks().count() > 1 && Filling::suits(dtype) => {
+                let (mut copy, mut scratch) =
+                    (parent.filling(name, &array.shape, dtype)?, Vec::new());
+                for rows in array.blocks() {
+                    copy.append(rows.len(), array.bytes_of(rows, &mut scratch)?)?;
+                }
+                copy.finish()
             }
+            dtype => parent.numbers(
+                name,
+                &array.shape,
+                dtype,
+                array.bytes_of(0..array.rows(), &mut Vec::new())?,
+            )?,
         }
     };
     attributes(node, &object)?;

@@ -1,5 +1,7 @@
 //! Elements in AnnData's encodings.
 
+use std::borrow::Borrow;
+
 use bytemuck::{NoUninit, cast_slice};
 use histotope_core::{Column, Labels, SparseMatrix, Table, check};
 use ndarray::{ArrayRef, ArrayView1, Dimension, aview0};
@@ -86,22 +88,40 @@ pub(super) fn frame(parent: &Group, name: &str, index: &[String], table: &Table)
 }
 
 pub(super) fn sparse(parent: &Group, name: &str, matrix: &SparseMatrix) -> Result<Object> {
-    fn part<T: NoUninit>(group: &Group, name: &str, dtype: Dtype, values: &[T]) -> Result<()> {
-        group.numbers(name, &[values.len()], dtype, cast_slice(values)).map(drop)
+    stacked(parent, name, matrix.ncols(), matrix.nnz(), [Ok(matrix)])
+}
+
+/// One matrix of the rows of `parts`, which have `columns` columns and `stored` values in all.
+pub(super) fn stacked(
+    parent: &Group,
+    name: &str,
+    columns: usize,
+    stored: usize,
+    parts: impl IntoIterator<Item = Result<impl Borrow<SparseMatrix>>>,
+) -> Result<Object> {
+    let (group, fits) = (parent.create(name)?, |count| i32::try_from(count).is_ok());
+    let mut values = group.filling("data", &[stored], Dtype::F32)?;
+    let mut indices =
+        group.filling("indices", &[stored], if fits(columns) { Dtype::I32 } else { Dtype::U32 })?;
+    let (mut offsets, mut before) = (vec![0], 0);
+    for part in parts {
+        let part = part?;
+        let part = part.borrow();
+        values.append(part.nnz(), cast_slice(part.values()))?;
+        indices.append(part.nnz(), cast_slice(part.columns()))?;
+        offsets.extend(part.offsets()[1..].iter().map(|&end| (before + end) as i64));
+        before += part.nnz();
     }
-    let group = parent.create(name)?;
-    part(&group, "data", Dtype::F32, matrix.values())?;
-    let (offsets, columns) = (matrix.offsets().iter(), matrix.columns().iter());
-    // SciPy wants both in one signed type.
-    if i32::try_from(matrix.nnz().max(matrix.ncols())).is_ok() {
-        part(&group, "indptr", Dtype::I32, &offsets.map(|&at| at as i32).collect::<Vec<_>>())?;
-        part(&group, "indices", Dtype::I32, matrix.columns())?;
+    check::length("stored values", before, stored)?;
+    // SciPy widens the indices to the type of the offsets, so that must be no wider than it need be.
+    if fits(stored) {
+        let narrow: Vec<_> = offsets.iter().map(|&at| at as i32).collect();
+        group.numbers("indptr", &[offsets.len()], Dtype::I32, cast_slice(&narrow))?;
     } else {
-        part(&group, "indptr", Dtype::I64, &offsets.map(|&at| at as i64).collect::<Vec<_>>())?;
-        part(&group, "indices", Dtype::I64, &columns.map(|&at| i64::from(at)).collect::<Vec<_>>())?;
+        group.numbers("indptr", &[offsets.len()], Dtype::I64, cast_slice(&offsets))?;
     }
     let object = group.object().encoded("csr_matrix")?;
-    object.set("shape", vec![matrix.nrows(), matrix.ncols()])?;
+    object.set("shape", vec![offsets.len() - 1, columns])?;
     Ok(object)
 }
 

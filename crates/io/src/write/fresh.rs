@@ -1,11 +1,10 @@
 //! An AnnData for a tissue that came from vendor files, from several inputs or from memory.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use histotope_core::{ImageSource, Region, SparseMatrix, Tissue};
 
-use super::sink::Group;
+use super::sink::{Group, Object};
 use super::{encode, gather};
 use crate::origin::Origin;
 use crate::picture::Slide;
@@ -17,7 +16,7 @@ const LONGEST_SIDE: usize = 8192;
 pub(super) fn write(tissue: &Tissue, root: &Group) -> Result<()> {
     let origin = tissue.origin::<Origin>();
     root.object().encoded("anndata")?;
-    encode::sparse(root, "X", &*all_features(tissue, origin)?)?;
+    all_features(tissue, origin, root)?;
     encode::frame(root, "obs", tissue.spot_names(), tissue.spot_table())?;
     match origin {
         Some(origin) => encode::frame(root, "var", &origin.features, &origin.feature_table)?,
@@ -46,15 +45,26 @@ pub(super) fn libraries(
     Ok((!libraries.is_empty()).then(|| libraries.into()))
 }
 
-/// The genes and the other features, each in its own column.
-fn all_features<'a>(tissue: &'a Tissue, origin: Option<&Origin>) -> Result<Cow<'a, SparseMatrix>> {
+/// Writes the genes and the other features as X, each in its own column.
+fn all_features(tissue: &Tissue, origin: Option<&Origin>, root: &Group) -> Result<Object> {
+    const SPOTS_IN_PART: usize = 4096;
+    let (own, spots) = (tissue.expression(), tissue.spot_count());
     let Some(Origin { others: Some(others), genes, .. }) = origin else {
-        return Ok(Cow::Borrowed(tissue.expression()));
+        return encode::sparse(root, "X", own);
     };
-    let rows = tissue.expression().rows().zip(others.rows()).map(|(own, other)| {
-        own.iter().map(|(gene, value)| (genes[gene], value)).chain(other.iter())
+    let row = |spot| {
+        own.row(spot)
+            .iter()
+            .map(|(gene, value)| (genes[gene], value))
+            .chain(others.row(spot).iter())
+    };
+    let parts = (0..spots).step_by(SPOTS_IN_PART).map(|start| {
+        Ok(SparseMatrix::from_rows(
+            others.ncols(),
+            (start..spots.min(start + SPOTS_IN_PART)).map(row),
+        )?)
     });
-    Ok(Cow::Owned(SparseMatrix::from_rows(others.ncols(), rows)?))
+    encode::stacked(root, "X", others.ncols(), own.nnz() + others.nnz(), parts)
 }
 
 /// The slide that was read, or else one made of the image that was attached.

@@ -36,8 +36,8 @@ pub(super) fn stored_elements(origin: &Origin, root: &Group) -> Result<()> {
         }
     }
     for (name, parts) in stacks.layers {
-        let stacked = SparseMatrix::stack(&parts.iter().collect::<Vec<_>>())?;
-        encode::sparse(&root.open("layers")?, &name, &stacked)?;
+        let (layers, stored) = (root.open("layers")?, parts.iter().map(SparseMatrix::nnz).sum());
+        encode::stacked(&layers, &name, origin.features.len(), stored, parts.into_iter().map(Ok))?;
     }
     let obsm = root.open("obsm")?;
     stacks

@@ -5,6 +5,7 @@ mod align;
 mod amend;
 mod copy;
 mod encode;
+mod filling;
 mod fresh;
 mod gather;
 mod implied;
@@ -19,7 +20,7 @@ use rust_hdf5::H5File;
 pub use self::additions::Additions;
 use self::sink::Group;
 pub use self::tables::{write_csv, write_parquet};
-use crate::error::guarded;
+use crate::error::{Convert, guarded};
 use crate::origin::{Origin, Pinned, Source};
 use crate::{Error, Result, atomic, check_output};
 
@@ -27,6 +28,7 @@ use crate::{Error, Result, atomic, check_output};
 ///
 /// An h5ad is copied byte for byte and then added to, so nothing in it is lost or recompressed. What
 /// it had under the name of an addition is kept as `{name}_input`. The file appears whole or not at all.
+/// Time is linear in what is written, and the expression is not copied in memory.
 ///
 /// ```
 /// use histotope_core::ndarray::array;
@@ -59,13 +61,24 @@ pub fn write_h5ad(tissue: &Tissue, additions: &Additions, path: impl AsRef<Path>
             },
             None => create(temporary, |root| fresh::write(tissue, root))?,
         }
-        guarded("the copy of the input", || amend::apply(temporary, tissue, additions))
+        guarded("the copy of the input", || {
+            amend::apply(temporary, tissue, additions, additions.replace_own)
+        })
     })
 }
 
 /// Adds to the very h5ad that `tissue` was read from, as when a stored result is extended.
 ///
 /// Earlier additions of the same names are replaced; anything else is kept as by [`write_h5ad`].
+/// The file is copied, so this takes as long as writing it.
+///
+/// ```no_run
+/// use histotope_io::{Additions, update_h5ad};
+///
+/// let tissue = histotope_io::read("result.h5ad")?;
+/// update_h5ad(&tissue, &Additions::new().uns("note", "frontal cortex"))?;
+/// # Ok::<(), histotope_io::Error>(())
+/// ```
 ///
 /// # Errors
 /// As [`write_h5ad`], and unless the tissue was read from one h5ad that has not changed since.
@@ -73,12 +86,12 @@ pub fn update_h5ad(tissue: &Tissue, additions: &Additions) -> Result<()> {
     let pinned: &Pinned = only_source(tissue).and_then(Source::pinned).ok_or_else(|| {
         Error::unsupported("updating an input other than one h5ad", "write a new file instead")
     })?;
-    let additions = additions.check(tissue).map(|()| additions.clone().replace_own(true))?;
+    additions.check(tissue)?;
     // A link is followed, so that the file itself is updated.
     let path = pinned.path().canonicalize().unwrap_or_else(|_| pinned.path().to_owned());
     atomic::replace(&path, |file, temporary| {
         pinned.copy_to(file)?;
-        amend::apply(temporary, tissue, &additions)?;
+        amend::apply(temporary, tissue, additions, true)?;
         if !pinned.is_in_place() {
             return Err(Error::InputChanged);
         }
@@ -96,7 +109,7 @@ fn only_source(tissue: &Tissue) -> Option<&Source> {
 }
 
 fn create(path: &Path, fill: impl FnOnce(&Group) -> Result<()>) -> Result<()> {
-    let file = H5File::options().no_locking().create(path)?;
+    let file = H5File::options().no_locking().create(path).converted()?;
     fill(&Group::root(&file))?;
-    Ok(file.close_no_sync()?)
+    file.close_no_sync().converted()
 }

@@ -7,6 +7,8 @@ use rust_hdf5::format::messages::datatype::CompoundMember;
 use rust_hdf5::{DatatypeMessage, H5Dataset, H5File, H5Group, VarLenUnicode};
 use serde_json::Value;
 
+use super::filling::Filling;
+use crate::error::Convert;
 use crate::store::Dtype;
 use crate::{Error, Result, columns};
 
@@ -29,19 +31,19 @@ impl Group {
     }
 
     pub(super) fn open(&self, name: &str) -> Result<Self> {
-        Ok(Self(self.0.group(name)?.into()))
+        Ok(Self(self.0.group(name).converted()?.into()))
     }
 
     pub(super) fn create(&self, name: &str) -> Result<Self> {
-        Ok(Self(self.0.create_group(name)?.into()))
+        Ok(Self(self.0.create_group(name).converted()?.into()))
     }
 
     pub(super) fn remove(&self, name: &str) -> Result<()> {
-        Ok(self.0.delete_link(name)?)
+        self.0.delete_link(name).converted()
     }
 
     pub(super) fn rename(&self, from: &str, to: &str) -> Result<()> {
-        self.0.link(to, &format!("{}/{from}", self.0.name().trim_end_matches('/')))?;
+        self.0.link(to, &format!("{}/{from}", self.0.name().trim_end_matches('/'))).converted()?;
         self.remove(from)
     }
 
@@ -54,6 +56,12 @@ impl Group {
         bytes: &[u8],
     ) -> Result<Object> {
         Ok(Object::Array(self.raw(name, shape, datatype(dtype)?, bytes)?))
+    }
+
+    /// An array of numbers that is filled a few rows at a time.
+    pub(super) fn filling(&self, name: &str, shape: &[usize], dtype: Dtype) -> Result<Filling> {
+        let dataset = self.raw(name, shape, datatype(dtype)?, &[])?;
+        Ok(Filling::new(dataset, dtype, lengths(shape)))
     }
 
     pub(super) fn texts<'a>(
@@ -74,7 +82,7 @@ impl Group {
         // HDF5 ends a text at a zero byte.
         let cut = |text: &'a String| text.split('\0').next().unwrap_or_default();
         let texts: Vec<_> = texts.into_iter().map(cut).collect();
-        Ok(self.0.write_vlen_strings_nd(name, &texts, &lengths(shape))?)
+        self.0.write_vlen_strings_nd(name, &texts, &lengths(shape)).converted()
     }
 
     /// A record array. Its floats have 64 bits, and its texts vary in length as h5py's do.
@@ -119,9 +127,9 @@ impl Group {
             return Ok(Vec::new());
         }
         let scratch = self.text_array(SCRATCH, &[texts.len()], texts)?;
-        let references = scratch.read_raw_bytes()?;
+        let references = scratch.read_raw_bytes().converted()?;
         // Emptied first, or removing the array would free its texts too.
-        scratch.write_raw_bytes(&vec![0; references.len()])?;
+        scratch.write_raw_bytes(&vec![0; references.len()]).converted()?;
         drop(scratch);
         self.remove(SCRATCH)?;
         Ok(references)
@@ -137,9 +145,9 @@ impl Group {
         let builder = self.0.new_dataset::<u8>().datatype(datatype);
         let builder =
             if shape.is_empty() { builder.scalar() } else { builder.shape(lengths(shape)) };
-        let dataset = builder.create(name)?;
+        let dataset = builder.create(name).converted()?;
         if !bytes.is_empty() {
-            dataset.write_raw_bytes(bytes)?;
+            dataset.write_raw_bytes(bytes).converted()?;
         }
         Ok(dataset)
     }
@@ -166,9 +174,7 @@ impl Object {
         }
         let typed = |dtype, bytes: &[u8]| -> Result<()> {
             let (datatype, bytes) = (datatype(dtype)?, bytes.to_vec());
-            Ok(
-                either!(it => it.set_attr_typed(name, datatype, bytes), it => it.set_attr_typed(name, datatype, bytes))?,
-            )
+            either!(it => it.set_attr_typed(name, datatype, bytes), it => it.set_attr_typed(name, datatype, bytes)).converted()
         };
         match (value.into(), self) {
             (Value::Bool(value), _) => typed(Dtype::Bool, &[value.into()])?,
@@ -178,15 +184,15 @@ impl Object {
             },
             (Value::String(text), _) => either!(
                 it => it.set_attr_string(name, &text),
-                it => it.new_attr::<VarLenUnicode>().shape(()).create(name)?.write_string(&text)
-            )?,
+                it => it.new_attr::<VarLenUnicode>().shape(()).create(name).converted()?.write_string(&text)
+            ).converted()?,
             (Value::Array(values), Self::Group(group)) => {
                 let texts = values.iter().map(Value::as_str).collect::<Option<Vec<_>>>();
                 let whole = values.iter().map(Value::as_i64).collect::<Option<Vec<_>>>();
                 match (whole, texts) {
-                    (Some(whole), _) => group.set_attr_array_numeric(name, &whole)?,
-                    (_, Some(texts)) => group.set_attr_string_array(name, &texts)?,
-                    _ => group.set_attr_string(name, &Value::from(values.clone()).to_string())?,
+                    (Some(whole), _) => group.set_attr_array_numeric(name, &whole).converted()?,
+                    (_, Some(texts)) => group.set_attr_string_array(name, &texts).converted()?,
+                    _ => group.set_attr_string(name, &Value::from(values.clone()).to_string()).converted()?,
                 }
             }
             // AnnData gives no meaning to any other attribute.

@@ -1,6 +1,8 @@
 //! Tables as parquet and CSV.
 
 use std::borrow::Cow;
+use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,12 +12,19 @@ use arrow_array::{
 };
 use histotope_core::{Column, Table};
 use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::{ArrowColumnWriter, compute_leaves};
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
+use rayon::prelude::*;
 
 use crate::{Result, write_atomically};
 
+/// The rows that are converted and stored together.
+const ROW_GROUP: usize = 1 << 17;
+
 /// Writes `table` as parquet, whole or not at all. Missing categories and NaN become nulls.
+///
+/// Time is linear in the values. Columns are encoded in parallel, a part of the rows at a time.
 ///
 /// ```
 /// use histotope_core::{Column, Table};
@@ -31,30 +40,61 @@ use crate::{Result, write_atomically};
 /// # Errors
 /// If the table has no columns, or the file system fails.
 pub fn write_parquet(table: &Table, path: impl AsRef<Path>) -> Result<()> {
-    write_atomically(path, |file| {
-        let arrays = table.iter().map(|(name, column)| (name, array(column), true));
-        let batch =
-            RecordBatch::try_from_iter_with_nullable(arrays).map_err(std::io::Error::other)?;
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-        let mut writer = ArrowWriter::try_new(file, batch.schema(), Some(properties))?;
-        writer.write(&batch)?;
-        Ok(writer.close().map(drop)?)
-    })
+    write_atomically(path, |file| Ok(encode_parquet(table, file)?))
 }
 
-fn array(column: &Column) -> ArrayRef {
+fn encode_parquet(table: &Table, file: impl Write + Send) -> parquet::errors::Result<()> {
+    let empty = table.iter().map(|(name, column)| (name, array(column, 0..0), true));
+    let schema = RecordBatch::try_from_iter_with_nullable(empty)?.schema();
+    // Real numbers seldom repeat, so a dictionary of them only costs time.
+    let reals = table.iter().filter(|(_, column)| matches!(column, Column::Float(_)));
+    let properties = reals.fold(WriterProperties::builder(), |properties, (name, _)| {
+        properties.set_column_dictionary_enabled(name.into(), false)
+    });
+    let properties = properties.set_compression(Compression::SNAPPY).build();
+    let (mut writer, encoders) =
+        ArrowWriter::try_new(file, schema.clone(), Some(properties))?.into_serialized_writer()?;
+    let columns: Vec<_> = table.iter().map(|(_, column)| column).zip(schema.fields()).collect();
+    for (index, start) in (0..table.row_count()).step_by(ROW_GROUP).enumerate() {
+        let rows = start..table.row_count().min(start + ROW_GROUP);
+        let encode = |(at, mut encoder): (usize, ArrowColumnWriter)| {
+            let (column, field) = columns[at];
+            for leaf in compute_leaves(field, &array(column, rows.clone()))? {
+                encoder.write(&leaf)?;
+            }
+            encoder.close()
+        };
+        let chunks: Vec<_> = encoders
+            .create_column_writers(index)?
+            .into_par_iter()
+            .enumerate()
+            .map(encode)
+            .collect();
+        let mut group = writer.next_row_group()?;
+        chunks.into_iter().try_for_each(|chunk| chunk?.append_to_row_group(&mut group))?;
+        group.close()?;
+    }
+    writer.close().map(drop)
+}
+
+fn array(column: &Column, rows: Range<usize>) -> ArrayRef {
     match column {
         Column::Category(labels) => {
-            let keys: Int32Array = labels.iter().map(|group| Some(group? as i32)).collect();
+            let keys: Int32Array = rows.map(|row| Some(labels.get(row)? as i32)).collect();
             let names = Arc::new(StringArray::from_iter_values(labels.names()));
             Arc::new(DictionaryArray::new(keys, names))
         }
-        Column::Text(values) => Arc::new(StringArray::from_iter_values(values)),
-        Column::Float(values) => Arc::new(
-            values.iter().map(|&it| (!it.is_nan()).then_some(it)).collect::<Float64Array>(),
-        ),
-        Column::Integer(values) => Arc::new(Int64Array::from(values.clone())),
-        Column::Boolean(values) => Arc::new(BooleanArray::from(values.clone())),
+        Column::Text(values) => Arc::new(StringArray::from_iter_values(&values[rows])),
+        Column::Float(values) => {
+            let values = &values[rows];
+            let present = values
+                .iter()
+                .any(|it| it.is_nan())
+                .then(|| values.iter().map(|it| !it.is_nan()).collect());
+            Arc::new(Float64Array::new(values.to_vec().into(), present))
+        }
+        Column::Integer(values) => Arc::new(Int64Array::from(values[rows].to_vec())),
+        Column::Boolean(values) => Arc::new(BooleanArray::from(values[rows].to_vec())),
     }
 }
 

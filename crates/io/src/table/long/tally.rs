@@ -1,0 +1,66 @@
+//! The spots, genes and counts of a long table, gathered from its parts in order.
+
+use super::Long;
+use super::numbering::{Names, Places};
+use super::part::{Entry, Part};
+use crate::rows::Triplets;
+use crate::text::Decimals;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub(super) spots: Names,
+    places: Places,
+    pub(super) genes: Names,
+    pub(super) symbols: Vec<String>,
+    /// Each spot's mean position, and its number of rows.
+    pub(super) positions: Vec<([f64; 3], f64)>,
+    /// Each spot's last gene, and the entry that it went to.
+    latest: Vec<(u32, usize)>,
+    pub(super) entries: Triplets,
+    pub(super) decimals: Decimals,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, part: Part, long: &Long) {
+        for run in part.entries.chunk_by(|a, b| a.gene == b.gene) {
+            let gene = self.genes.number(part.genes.get(run[0].gene));
+            if gene as usize == self.symbols.len() {
+                self.symbols.push(part.symbols.get(run[0].gene).to_owned());
+            }
+            for &Entry { place, spot, count, .. } in run {
+                let spot = self.spot(long.spot.map(|_| part.spots.get(spot)), place);
+                match &mut self.latest[spot as usize] {
+                    _ if count == 0.0 => {}
+                    // Sorted by gene, as a GEM is, a bin's rows for one gene all land in one entry.
+                    (latest, entry) if *latest == gene && long.sums => {
+                        self.entries.add(*entry, count)
+                    }
+                    latest => {
+                        *latest = (gene, self.entries.len());
+                        self.entries.push(spot, gene, count);
+                    }
+                }
+            }
+        }
+        self.decimals.merge(part.decimals);
+    }
+
+    /// The number of the spot that has this name, or without one this place.
+    #[inline]
+    fn spot(&mut self, name: Option<&str>, place: [f64; 3]) -> u32 {
+        let next = self.positions.len() as u32;
+        let spot = match name {
+            Some(name) => self.spots.number(name),
+            None => self.places.number(place, next),
+        };
+        if spot == next {
+            self.positions.push((place, 1.0));
+            self.latest.push((u32::MAX, 0));
+        } else if name.is_some() {
+            let (mean, rows) = &mut self.positions[spot as usize];
+            *rows += 1.0;
+            mean.iter_mut().zip(place).for_each(|(mean, at)| *mean += (at - *mean) / *rows);
+        }
+        spot
+    }
+}
