@@ -30,6 +30,9 @@ pub enum ValueKind {
 }
 
 impl ValueKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[Self::Counts, Self::Abundances, Self::Logged, Self::Scaled];
+
     /// No logarithm of a count reaches this: it is log₂ of a million, plus a margin.
     pub const LARGEST_LOGARITHM: f32 = 21.0;
 
@@ -64,6 +67,16 @@ impl ValueKind {
         }
         let rows = sampled_rows(matrix);
         by_steps(&rows).or_else(|| by_totals(&rows)).unwrap_or_else(|| by_tail(&rows))
+    }
+
+    /// The name in settings, in files and on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Counts => "counts",
+            Self::Abundances => "abundances",
+            Self::Logged => "logged",
+            Self::Scaled => "scaled",
+        }
     }
 
     /// Whether the values are on a linear scale, so that they may be normalised and logged.
