@@ -59,38 +59,46 @@ pub fn sparse_product_into<'a>(
 /// It is inlined, and so uses the vector instructions that its caller has enabled.
 #[inline(always)]
 pub fn combine_rows(out: &mut [f32], row: Row, dense: &[f32]) {
-    let done = combine_strips::<128>(out, row, dense, 0);
-    let done = combine_strips::<64>(out, row, dense, done);
-    let done = combine_strips::<32>(out, row, dense, done);
-    let done = combine_strips::<16>(out, row, dense, done);
-    let done = combine_strips::<8>(out, row, dense, done);
-    let done = combine_strips::<4>(out, row, dense, done);
-    combine_strips::<1>(out, row, dense, done);
+    for start in (0..out.len()).step_by(128) {
+        match out.len() - start {
+            1 => combine_strips::<1, 0>(out, row, dense, start),
+            2..=4 => combine_strips::<2, 2>(out, row, dense, start),
+            5..=8 => combine_strips::<4, 4>(out, row, dense, start),
+            9..=15 => combine_strips::<8, 8>(out, row, dense, start),
+            16 => combine_strips::<16, 0>(out, row, dense, start),
+            17..=20 => combine_strips::<16, 4>(out, row, dense, start),
+            21..=32 => combine_strips::<16, 16>(out, row, dense, start),
+            33..=48 => combine_strips::<32, 16>(out, row, dense, start),
+            49..=64 => combine_strips::<32, 32>(out, row, dense, start),
+            65..=80 => combine_strips::<64, 16>(out, row, dense, start),
+            _ => combine_strips::<64, 64>(out, row, dense, start),
+        }
+    }
 }
 
-/// Fills `out` from column `start` in strips of `N`, whose sums stay in registers. Returns the first column left.
+/// Fills up to `HEAD + TAIL` columns of `out` from `start`, in one pass over `row` whose sums stay
+/// in registers. Where fewer columns are left, the two strips overlap.
 #[inline(always)]
-fn combine_strips<const N: usize>(
+fn combine_strips<const HEAD: usize, const TAIL: usize>(
     out: &mut [f32],
     row: Row,
     dense: &[f32],
-    mut start: usize,
-) -> usize {
+    start: usize,
+) {
     let width = out.len();
-    while start < width && width >= N && (start + N <= width || 2 * (width - start) > N) {
-        // A strip that is more than half needed steps back to overlap the last, saving narrower passes.
-        let first = start.min(width - N);
-        let mut sums = [0.0; N];
-        for (source, weight) in row.iter() {
-            let values = &dense[source * width + first..][..N];
-            for (sum, value) in sums.iter_mut().zip(values) {
-                *sum += weight * value;
-            }
+    let span = (width - start).clamp(HEAD, HEAD + TAIL);
+    let (mut head, mut tail) = ([0.0; HEAD], [0.0; TAIL]);
+    for (source, weight) in row.iter() {
+        let values = &dense[source * width + start..][..span];
+        for (sum, value) in head.iter_mut().zip(&values[..HEAD]) {
+            *sum += weight * value;
         }
-        out[first..first + N].copy_from_slice(&sums);
-        start = first + N;
+        for (sum, value) in tail.iter_mut().zip(&values[span - TAIL..][..TAIL]) {
+            *sum += weight * value;
+        }
     }
-    start
+    out[start..][..HEAD].copy_from_slice(&head);
+    out[start + span - TAIL..][..TAIL].copy_from_slice(&tail);
 }
 
 #[cfg(test)]
@@ -103,7 +111,7 @@ mod tests {
             ((row * 5 + column * 3) % 7).saturating_sub(3) as f32
         });
         let sparse = SparseMatrix::from_dense(left.view()).unwrap();
-        for width in (0..70).chain([127, 128, 200, 300]) {
+        for width in (0..135).chain([200, 256, 300]) {
             let right =
                 Array2::from_shape_fn((9, width), |(row, column)| ((row + column * 2) % 13) as f32);
             assert_eq!(sparse_product(&sparse, right.view()), left.dot(&right), "width {width}");
