@@ -9,6 +9,7 @@ use crate::{Encoding, Result, Spots};
 /// The settings of a model that embeds spots.
 ///
 /// An implementation in another crate reports its own faults as [`Error::Foreign`](crate::Error::Foreign).
+/// The facade's example `own_encoder` is a whole one.
 pub trait Encoder: Debug + Send + Sync {
     /// A short name in lower case, such as `gate`.
     fn name(&self) -> &str;
@@ -16,8 +17,14 @@ pub trait Encoder: Debug + Send + Sync {
     /// Checks the settings for this many spots, before any work starts.
     ///
     /// # Errors
-    /// If a setting is out of range, or the job cannot fit in memory.
+    /// If a setting is out of range, the device cannot be used, or training cannot fit in memory.
     fn check(&self, spots: usize) -> Result<()>;
+
+    /// About the most bytes that a fit to this many spots holds at once, apart from its input.
+    /// A pipeline adds it to its estimate.
+    fn memory(&self, _spots: usize) -> u64 {
+        0
+    }
 
     /// Whether the encoder itself removes batch effects between sections. If not, a pipeline does.
     fn aligns_sections(&self) -> bool {
@@ -46,4 +53,11 @@ pub trait FittedEncoder: Debug + Send + Sync {
 
     /// What the type's [`Persist::from_state`](histotope_core::Persist::from_state) restores it from.
     fn to_state(&self) -> State;
+}
+
+/// A model's own result as [`Encoder::fit`] returns it.
+pub(crate) fn boxed(
+    (fitted, encoding): (impl FittedEncoder + 'static, Encoding),
+) -> (Box<dyn FittedEncoder>, Encoding) {
+    (Box::new(fitted), encoding)
 }

@@ -58,6 +58,7 @@ pub struct Subspaces {
     /// The spectral clusters of the coefficients' affinity.
     pub labels: Labels,
     /// The fused coefficients: row `i` holds the weights of the spots that express spot `i`.
+    /// It is empty for a spot outside the sample that a large tissue is trained on.
     pub coefficients: SparseMatrix,
     /// The share of each layer in the coefficients, from the input to the embedding. They sum to 1.
     pub fusion_weights: Vec<f32>,

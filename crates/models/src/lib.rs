@@ -38,6 +38,7 @@ mod spots;
 mod stmsgal;
 #[cfg(all(test, feature = "neural"))]
 mod testing;
+mod tiles;
 
 pub use denoised::Denoised;
 pub use diffusion::{Diffusion, FittedDiffusion};

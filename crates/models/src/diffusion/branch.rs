@@ -1,35 +1,74 @@
 //! From expression, logged or unlogged, to the features that are smoothed.
 
-use histotope_core::{Labels, Persist, Seed, SparseMatrix, State};
+use histotope_core::{Monitor, Persist, Seed, SparseMatrix, State, ValueKind, unit_rows};
 use histotope_preprocess::{Harmony, HarmonyFit, Pca, PcaFit};
 use ndarray::{Array2, Axis, concatenate};
+use rayon::prelude::*;
 
 use super::walk::Walk;
-use crate::{Denoised, Result};
+use crate::denoised::with_ones;
+use crate::{Denoised, Result, Spots};
 
-/// No logarithm of a count reaches this.
-const LARGEST_LOGARITHM: f32 = 21.0;
+/// The most spots that components are fitted on.
+const SAMPLE: usize = 50_000;
+/// The spots that are unlogged at once.
+const BLOCK: usize = 8192;
 
 /// A PCA that is fast at any size, and as exact as clustering needs.
 pub(super) fn pca(components: usize, seed: Seed) -> Pca {
-    Pca::new(components).sample(50_000).tolerance(1e-3).seed(seed.0)
-}
-
-/// Whether the values can be logarithms of counts, which scaled values cannot.
-pub(super) fn looks_logged(expression: &SparseMatrix) -> bool {
-    expression.values().iter().all(|value| (0.0..LARGEST_LOGARITHM).contains(value))
+    Pca::new(components).sample(SAMPLE).tolerance(1e-3).seed(seed.0)
 }
 
 /// Logarithms stress whether a gene is there, and the amounts how much of it; the two err differently.
-pub(super) fn unlogged(expression: &SparseMatrix) -> SparseMatrix {
-    let mut amounts = expression.clone();
-    amounts.update_rows(|_, _, values| {
-        values.iter_mut().for_each(|value| *value = value.min(LARGEST_LOGARITHM).exp() - 1.0);
-    });
-    amounts
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scale {
+    AsGiven,
+    Unlogged,
 }
 
-/// Principal components of standardised genes, without batch effects, as directions.
+impl Scale {
+    pub(super) const BOTH: [Self; 2] = [Self::AsGiven, Self::Unlogged];
+
+    /// Scaled values are no logarithms of counts, and so cannot be unlogged.
+    pub(super) fn all_for(expression: &SparseMatrix) -> &'static [Self] {
+        let logarithms = 0.0..ValueKind::LARGEST_LOGARITHM;
+        let fit =
+            |values: &[f32]| values.iter().fold(true, |all, it| all & logarithms.contains(it));
+        if expression.values().par_chunks(1 << 16).all(fit) {
+            &Self::BOTH
+        } else {
+            &[Self::AsGiven]
+        }
+    }
+
+    fn rows(self, expression: &SparseMatrix, rows: &[usize]) -> Result<SparseMatrix> {
+        let mut part = expression.select_rows(rows)?;
+        if self == Self::Unlogged {
+            let unlog =
+                |value: &mut f32| *value = value.min(ValueKind::LARGEST_LOGARITHM).exp() - 1.0;
+            part.update_rows(|_, _, values| values.iter_mut().for_each(unlog));
+        }
+        Ok(part)
+    }
+
+    /// The components of every spot, without a second copy of all the expression.
+    fn project(self, genes: &PcaFit, expression: &SparseMatrix) -> Result<Array2<f32>> {
+        if self == Self::AsGiven {
+            return Ok(genes.transform(expression)?);
+        }
+        let mut components = Array2::zeros((expression.nrows(), genes.loadings().ncols()));
+        let blocks = components.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter().enumerate();
+        blocks.try_for_each(|(block, mut components)| -> Result<()> {
+            let rows: Vec<_> = (block * BLOCK..).take(components.nrows()).collect();
+            components.assign(&genes.transform(&self.rows(expression, &rows)?)?);
+            Ok(())
+        })?;
+        Ok(components)
+    }
+}
+
+/// Principal components of standardised genes, without batch effects, as directions: those
+/// say what a spot is, while the length mostly says how deeply it was measured.
 #[derive(Clone, Debug)]
 pub(super) struct Branch {
     pub(super) genes: PcaFit,
@@ -40,28 +79,32 @@ pub(super) struct Branch {
 
 impl Branch {
     pub(super) fn fit(
-        expression: &SparseMatrix,
-        sections: &Labels,
+        spots: &Spots,
+        scale: Scale,
         components: usize,
         seed: Seed,
+        monitor: &Monitor,
     ) -> Result<(Self, Array2<f32>)> {
-        let (genes, components) = pca(components, seed).scale(true).fit_transform(expression)?;
+        let (expression, sections) = (spots.expression(), spots.sections());
+        let sample = scale.rows(expression, &seed.sample(expression.nrows(), SAMPLE))?;
+        let genes = pca(components, seed).scale(true).fit(&sample)?;
+        drop(sample);
+        monitor.check()?;
+        let components = scale.project(&genes, expression)?;
+        monitor.check()?;
         // One section comes back unchanged, but becomes the reference that later ones are mapped onto.
         let harmony = Harmony::gentle().seed(seed.0);
         let (batches, components) = harmony.fit_transform(components.view(), sections)?;
+        monitor.check()?;
         let (residual_batches, features) =
-            harmony.fit_transform(directions(components).view(), sections)?;
+            harmony.fit_transform(unit_rows(components).view(), sections)?;
         Ok((Self { genes, batches, residual_batches }, features))
     }
 
-    pub(super) fn transform(
-        &self,
-        expression: &SparseMatrix,
-        sections: &Labels,
-    ) -> Result<Array2<f32>> {
-        let components = self.genes.transform(expression)?;
-        let features = directions(self.batches.transform(components.view(), sections)?);
-        Ok(self.residual_batches.transform(features.view(), sections)?)
+    pub(super) fn transform(&self, spots: &Spots, scale: Scale) -> Result<Array2<f32>> {
+        let components = scale.project(&self.genes, spots.expression())?;
+        let features = unit_rows(self.batches.transform(components.view(), spots.sections())?);
+        Ok(self.residual_batches.transform(features.view(), spots.sections())?)
     }
 
     /// The components after `rounds` of smoothing, mapped back to the genes.
@@ -71,13 +114,13 @@ impl Branch {
         walk: &Walk,
         rounds: usize,
     ) -> Result<Denoised> {
-        let mut smoothing = walk.start(self.genes.transform(expression)?.view());
-        let ones = Array2::ones((expression.nrows(), 1));
+        let mut smoothing = walk.start(walk.enter(self.genes.transform(expression)?.view()));
+        let factors = walk.leave(with_ones(smoothing.after(rounds)?).view());
         let deviations =
             self.genes.scales().mapv(|scale| if scale > 0.0 { scale.recip() } else { 0.0 });
         let loadings = &self.genes.loadings() * &deviations.insert_axis(Axis(1));
         Denoised::new(
-            concatenate![Axis(1), smoothing.after(rounds), ones],
+            factors,
             concatenate![Axis(1), loadings, self.genes.means().insert_axis(Axis(1))],
         )
     }
@@ -98,13 +141,4 @@ impl Persist for Branch {
             residual_batches: state.restore("residual_batches")?,
         })
     }
-}
-
-/// Gives each row length 1. The direction of a spot's components says what it is, while their
-/// length mostly says how deeply it was measured.
-fn directions(mut components: Array2<f32>) -> Array2<f32> {
-    for mut row in components.outer_iter_mut() {
-        row /= row.dot(&row).sqrt().max(f32::MIN_POSITIVE);
-    }
-    components
 }

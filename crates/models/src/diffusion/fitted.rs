@@ -1,13 +1,11 @@
 //! What the diffusion encoder fits.
 
-use std::borrow::Cow;
-
-use histotope_core::{Monitor, Persist, Seed, SparseMatrix, State};
+use histotope_core::{Monitor, Persist, Seed, State};
 use histotope_preprocess::PcaFit;
-use ndarray::{Array2, Axis, concatenate};
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
 
 use super::Diffusion;
-use super::branch::{Branch, looks_logged, pca, unlogged};
+use super::branch::{Branch, Scale, pca};
 use super::ladder::{Ladder, VIEWS};
 use super::walk::Walk;
 use crate::{Encoding, FittedEncoder, Result, Spots};
@@ -33,38 +31,31 @@ impl FittedDiffusion {
         seed: Seed,
         monitor: &Monitor,
     ) -> Result<(Self, Encoding)> {
-        let components = settings.components.unwrap_or(Diffusion::COMPONENTS);
-        let branch_count = 1 + usize::from(looks_logged(spots.expression()));
-        monitor.report("principal components", 0, 1)?;
-        let fit_branch =
-            |branch| Branch::fit(&input_of(branch, spots), spots.sections(), components, seed);
-        let (branches, mut features): (Vec<_>, Vec<_>) =
-            (0..branch_count).map(fit_branch).collect::<Result<_>>()?;
-
-        let walk = Walk::new(spots.graph())?;
-        features.iter_mut().for_each(|features| walk.fill_empty(features, spots.expression()));
-        let rounds = settings.rounds.unwrap_or_else(|| walk.best_rounds(features[0].view()));
+        let (components, scales) = (settings.width(), Scale::all_for(spots.expression()));
+        let walk = Walk::new(spots, monitor)?;
+        let (mut branches, mut features) = (Vec::new(), Vec::new());
+        for (done, &scale) in scales.iter().enumerate() {
+            monitor.report("principal components", done, scales.len())?;
+            let (branch, found) = Branch::fit(spots, scale, components, seed, monitor)?;
+            branches.push(branch);
+            features.push(walk.enter_filled(found, spots.expression())?);
+        }
+        let unsmoothed = Some(walk.leave(features[0].view()));
+        let rounds = settings.rounds.map_or_else(|| walk.best_rounds(features[0].view()), Ok)?;
         let ladder = Ladder::new(rounds, spots.sections());
-        let mut fitted_views = Vec::new();
-        for (branch, features) in features.iter().enumerate() {
-            fitted_views.extend(ladder.climb(&walk, features.view(), |view, pair| {
-                monitor.report("smoothing", branch * VIEWS + view, branch_count * VIEWS)?;
-                Ok(pca(components, seed).fit_transform(pair)?)
+        let (mut projections, mut views) = (Vec::new(), Vec::new());
+        for features in features {
+            views.extend(ladder.climb(&walk, features, |_, pair| {
+                monitor.report("smoothing", projections.len(), scales.len() * VIEWS)?;
+                let (projection, view) = pca(components, seed).fit_transform(pair)?;
+                projections.push(projection);
+                Ok(view)
             })?);
         }
-        let (projections, views): (Vec<_>, Vec<_>) = fitted_views.into_iter().unzip();
         let (embedding, embedded) = pca(components, seed).fit_transform(central(&views).view())?;
         let fitted = Self { ladder, branches, views: projections, embedding };
         let denoised = Some(fitted.branches[0].denoise(spots.expression(), &walk, rounds)?);
-        Ok((
-            fitted,
-            Encoding {
-                views,
-                unsmoothed: Some(features.swap_remove(0)),
-                denoised,
-                ..Encoding::new(embedded)
-            },
-        ))
+        Ok((fitted, Encoding { views, unsmoothed, denoised, ..Encoding::new(embedded) }))
     }
 
     /// The rounds of smoothing that the scales are multiples of.
@@ -75,17 +66,16 @@ impl FittedDiffusion {
 
 impl FittedEncoder for FittedDiffusion {
     fn transform(&self, spots: &Spots) -> Result<Encoding> {
-        let walk = Walk::new(spots.graph())?;
+        let walk = Walk::new(spots, &Monitor::default())?;
         let (mut views, mut unsmoothed) = (Vec::new(), None);
-        for (index, (branch, projections)) in
-            self.branches.iter().zip(self.views.chunks(VIEWS)).enumerate()
-        {
-            let mut features = branch.transform(&input_of(index, spots), spots.sections())?;
-            walk.fill_empty(&mut features, spots.expression());
-            views.extend(self.ladder.climb(&walk, features.view(), |view, pair| {
-                Ok(projections[view].transform(pair)?)
-            })?);
-            unsmoothed.get_or_insert(features);
+        let branches = self.branches.iter().zip(Scale::BOTH);
+        for ((branch, scale), projections) in branches.zip(self.views.chunks(VIEWS)) {
+            let features =
+                walk.enter_filled(branch.transform(spots, scale)?, spots.expression())?;
+            unsmoothed.get_or_insert_with(|| walk.leave(features.view()));
+            let project =
+                |view: usize, pair: ArrayView2<f32>| Ok(projections[view].transform(pair)?);
+            views.extend(self.ladder.climb(&walk, features, project)?);
         }
         let embedding = self.embedding.transform(central(&views).view())?;
         let denoised =
@@ -117,14 +107,6 @@ impl Persist for FittedDiffusion {
         State::ensure("branches", (1..=2).contains(&fitted.branches.len()))?;
         State::ensure("views", fitted.views.len() == VIEWS * fitted.branches.len())?;
         Ok(fitted)
-    }
-}
-
-fn input_of<'a>(branch: usize, spots: &Spots<'a>) -> Cow<'a, SparseMatrix> {
-    if branch == 0 {
-        Cow::Borrowed(spots.expression())
-    } else {
-        Cow::Owned(unlogged(spots.expression()))
     }
 }
 

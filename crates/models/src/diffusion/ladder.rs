@@ -1,7 +1,7 @@
 //! The scales of the views.
 
 use histotope_core::{Labels, Persist, State};
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, Zip};
 
 use super::walk::{MOST_ROUNDS, Walk};
 use crate::Result;
@@ -26,22 +26,30 @@ impl Ladder {
         Self { rounds, widest: (spots / SPOTS_PER_ROUND).clamp(1, WIDEST) }
     }
 
-    /// Calls `project` for each view, on a local average of `values` beside one from four rungs higher.
-    pub(super) fn climb<T>(
+    /// Calls `project` for each view, on a local average of `values` beside one from four rungs
+    /// higher. `values` are in the walk's order, and the views in the spots'.
+    pub(super) fn climb(
         self,
         walk: &Walk,
-        values: ArrayView2<f32>,
-        mut project: impl FnMut(usize, ArrayView2<f32>) -> Result<T>,
-    ) -> Result<Vec<T>> {
+        values: Array2<f32>,
+        mut project: impl FnMut(usize, ArrayView2<f32>) -> Result<Array2<f32>>,
+    ) -> Result<Vec<Array2<f32>>> {
         let rung = |step: usize| ((self.rounds << step) / 4).min(self.widest);
+        let (count, width) = values.dim();
         let mut smoothing = walk.start(values);
-        let local: Vec<_> = (0..VIEWS).map(|view| smoothing.after(rung(view)).to_owned()).collect();
-        let width = values.ncols();
-        let mut pair = Array2::zeros((values.nrows(), 2 * width));
+        let local = (0..VIEWS).map(|view| Ok(smoothing.after(rung(view))?.to_owned()));
+        let local = local.collect::<Result<Vec<_>>>()?;
+        let mut pair = Array2::zeros((count, 2 * width));
         let view = |(view, local): (usize, Array2<f32>)| {
-            pair.slice_mut(s![.., ..width]).assign(&local);
-            pair.slice_mut(s![.., width..]).assign(&smoothing.after(rung(view + VIEWS)));
-            project(view, pair.view())
+            let wide = smoothing.after(rung(view + VIEWS))?;
+            let rows = Zip::from(pair.rows_mut()).and(local.rows()).and(wide.rows());
+            rows.par_for_each(|pair, local, wide| {
+                let (mut left, mut right) = pair.split_at(Axis(0), width);
+                left.assign(&local);
+                right.assign(&wide);
+            });
+            drop(local);
+            Ok(walk.leave(project(view, pair.view())?.view()))
         };
         local.into_iter().enumerate().map(view).collect()
     }

@@ -7,9 +7,13 @@ mod walk;
 
 use histotope_core::{Monitor, Seed, check, setters};
 use histotope_preprocess::{GeneSelection, Normalisation, Preprocessing};
+use ndarray::Array2;
 
 pub use fitted::FittedDiffusion;
 
+use self::branch::{Branch, Scale};
+use self::walk::Walk;
+use crate::encoder::boxed;
 use crate::{Encoder, Encoding, FittedEncoder, Result, Spots};
 
 /// Embeds spots by diffusing their principal components over the spatial graph.
@@ -23,7 +27,7 @@ use crate::{Encoder, Encoding, FittedEncoder, Result, Spots};
 /// ```
 /// use histotope_core::{Monitor, Seed};
 /// use histotope_graph::Neighbourhood;
-/// use histotope_models::{Diffusion, Encoder, Spots};
+/// use histotope_models::{Diffusion, Spots};
 /// use histotope_simulate::Simulation;
 ///
 /// let tissue = Simulation::new(500).build()?.tissue;
@@ -38,7 +42,7 @@ use crate::{Encoder, Encoding, FittedEncoder, Result, Spots};
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Diffusion {
@@ -47,6 +51,8 @@ pub struct Diffusion {
     /// The rounds of smoothing that the scales are multiples of, up to 32; measured if unset.
     pub rounds: Option<usize>,
 }
+
+histotope_core::checked_serde!(Diffusion);
 
 impl Diffusion {
     const COMPONENTS: usize = 16;
@@ -72,6 +78,51 @@ impl Diffusion {
         let enough = domains.saturating_add(8).clamp(Self::COMPONENTS, 64);
         Self { components: self.components.or(Some(enough)), ..self }
     }
+
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    pub fn check(&self) -> Result<()> {
+        for (name, setting, most) in
+            [("components", self.components, 256), ("rounds", self.rounds, walk::MOST_ROUNDS)]
+        {
+            let found = setting.unwrap_or(1);
+            let holds = (1..=most).contains(&found);
+            check::parameter(name, found, holds, format_args!("from 1 to {most}"))?;
+        }
+        Ok(())
+    }
+
+    /// Fits the components and the scales, and encodes the spots.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check), or if `monitor` is cancelled.
+    pub fn fit(
+        &self,
+        spots: &Spots,
+        seed: Seed,
+        monitor: &Monitor,
+    ) -> Result<(FittedDiffusion, Encoding)> {
+        self.check()?;
+        FittedDiffusion::fit(self, spots, seed, monitor)
+    }
+
+    /// The [`Encoding::unsmoothed`] of a fit, without the rest of it.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check).
+    pub fn unsmoothed(&self, spots: &Spots, seed: Seed) -> Result<Array2<f32>> {
+        self.check()?;
+        let monitor = Monitor::default();
+        let (_, features) = Branch::fit(spots, Scale::AsGiven, self.width(), seed, &monitor)?;
+        let walk = Walk::new(spots, &monitor)?;
+        Ok(walk.leave(walk.enter_filled(features, spots.expression())?.view()))
+    }
+
+    fn width(&self) -> usize {
+        self.components.unwrap_or(Self::COMPONENTS)
+    }
 }
 
 impl Encoder for Diffusion {
@@ -80,18 +131,12 @@ impl Encoder for Diffusion {
     }
 
     fn check(&self, _: usize) -> Result<()> {
-        for (name, setting, most) in
-            [("components", self.components, 256), ("rounds", self.rounds, walk::MOST_ROUNDS)]
-        {
-            let found = setting.unwrap_or(1);
-            check::parameter(
-                name,
-                found,
-                (1..=most).contains(&found),
-                format_args!("from 1 to {most}"),
-            )?;
-        }
-        Ok(())
+        self.check()
+    }
+
+    fn memory(&self, spots: usize) -> u64 {
+        // Eight views, and the scales on their way to the last of them; then the walk.
+        (spots as u64).saturating_mul(4 * 14 * self.width() as u64 + 80)
     }
 
     fn aligns_sections(&self) -> bool {
@@ -104,8 +149,6 @@ impl Encoder for Diffusion {
         seed: Seed,
         monitor: &Monitor,
     ) -> Result<(Box<dyn FittedEncoder>, Encoding)> {
-        self.check(spots.spot_count())?;
-        let (fitted, encoding) = FittedDiffusion::fit(self, spots, seed, monitor)?;
-        Ok((Box::new(fitted), encoding))
+        self.fit(spots, seed, monitor).map(boxed)
     }
 }

@@ -36,10 +36,16 @@ impl FittedGate {
         }
     }
 
-    pub(crate) fn boxed(
-        (fitted, encoding): (Self, Encoding),
-    ) -> (Box<dyn FittedEncoder>, Encoding) {
-        (Box::new(fitted), encoding)
+    /// Encodes `spots` on `device`.
+    pub(crate) fn encode(
+        &self,
+        spots: &Spots,
+        device: Device,
+        monitor: &Monitor,
+    ) -> Result<Encoding> {
+        check::length("genes", spots.gene_count(), self.first.nrows())?;
+        let mut tape = Tape::new(device)?;
+        Network::new(&mut tape, self.clone(), spots, monitor)?.encoding(&mut tape, None)
     }
 }
 
@@ -49,9 +55,7 @@ fn scorer_width(alpha: f64) -> usize {
 
 impl FittedEncoder for FittedGate {
     fn transform(&self, spots: &Spots) -> Result<Encoding> {
-        check::length("genes", spots.gene_count(), self.first.nrows())?;
-        let (mut tape, monitor) = (Tape::new(Device::Cpu)?, Monitor::default());
-        Network::new(&mut tape, self.clone(), spots, &monitor)?.encoding(&mut tape, None)
+        self.encode(spots, Device::Cpu, &Monitor::default())
     }
 
     fn to_state(&self) -> State {

@@ -12,6 +12,7 @@ use histotope_preprocess::{Normalisation, Preprocessing};
 
 pub use self::fitted::FittedGate;
 pub(crate) use self::network::Network;
+use crate::encoder::boxed;
 use crate::neural::tape::Tape;
 use crate::neural::train::train;
 use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
@@ -50,7 +51,7 @@ pub(crate) fn check_width(name: &'static str, width: usize) -> Result<()> {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Gate {
@@ -67,6 +68,8 @@ pub struct Gate {
     pub training: Training,
 }
 
+histotope_core::checked_serde!(Gate);
+
 impl Default for Gate {
     fn default() -> Self {
         Self { hidden: 128, latent: 30, alpha: 0.0, resolution: 0.2, training: Training::default() }
@@ -74,6 +77,11 @@ impl Default for Gate {
 }
 
 impl Gate {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// STAGATE's own settings: 512 hidden units, and 1,000 epochs on all spots at a constant rate.
     /// They go with [`Preprocessing::default`].
     pub fn stagate() -> Self {
@@ -93,7 +101,7 @@ impl Gate {
     /// Checks the settings.
     ///
     /// # Errors
-    /// If one is out of range, or the device cannot be used.
+    /// If one is out of range.
     pub fn check(&self) -> Result<()> {
         check_width("hidden", self.hidden)?;
         check_width("latent", self.latent)?;
@@ -121,6 +129,11 @@ impl Gate {
         let encoding = network.encoding(&mut tape, None)?;
         Ok((network.fitted(&tape)?, Encoding { losses, ..encoding }))
     }
+
+    /// A step holds about ten matrices as wide as the hidden layer.
+    fn step_bytes(&self, spots: usize) -> f64 {
+        40.0 * self.hidden as f64 * self.training.batch_size(spots) as f64
+    }
 }
 
 impl Encoder for Gate {
@@ -130,9 +143,15 @@ impl Encoder for Gate {
 
     fn check(&self, spots: usize) -> Result<()> {
         self.check()?;
-        // A step holds about ten matrices as wide as the hidden layer.
-        let needed = 40.0 * self.hidden as f64 * self.training.batch_size(spots) as f64;
-        Ok(check_fits("a step of training", needed, "set `batches` to fewer or smaller tiles")?)
+        self.training.device.check()?;
+        let remedy = "set `batches` to fewer or smaller tiles";
+        Ok(check_fits("a step of training", self.step_bytes(spots), remedy)?)
+    }
+
+    fn memory(&self, spots: usize) -> u64 {
+        // The embedding, its views and the decoder's factors, and attention on about seven edges.
+        let encoding = (4.0 * 8.0 * self.latent as f64 + 80.0) * spots as f64;
+        (self.step_bytes(spots) + encoding) as u64
     }
 
     fn fit(
@@ -141,6 +160,6 @@ impl Encoder for Gate {
         seed: Seed,
         monitor: &Monitor,
     ) -> Result<(Box<dyn FittedEncoder>, Encoding)> {
-        self.fit(spots, seed, monitor).map(FittedGate::boxed)
+        self.fit(spots, seed, monitor).map(boxed)
     }
 }

@@ -14,9 +14,12 @@ use crate::neural::ops::{
     Activation, Aggregate, Attention, Product, Pruned, SparseProduct, TiedError,
 };
 use crate::neural::tape::{Decay, Tape, Value};
-use crate::neural::tiles::inference_tiles;
 use crate::neural::train::{Model, Term};
+use crate::tiles::tiles;
 use crate::{Denoised, Encoding, Error, Result, Spots};
+
+/// Enough spots to make their halo cheap, and few enough to keep memory flat.
+const ENCODED_AT_ONCE: usize = 4096;
 
 /// A graph attention autoencoder whose weights are on a tape, with the spots that it works on.
 pub(crate) struct Network<'a> {
@@ -61,7 +64,7 @@ impl<'a> Network<'a> {
             alpha,
             resolution,
             seed,
-            tiles: inference_tiles(spots),
+            tiles: tiles(spots, ENCODED_AT_ONCE),
         })
     }
 
@@ -115,8 +118,11 @@ impl<'a> Network<'a> {
         tape: &mut Tape,
         mut visit: impl FnMut(&Tape, &Batch, &Layers) -> Result<()>,
     ) -> Result<()> {
-        for tile in &self.tiles {
-            self.monitor.check()?;
+        for (done, tile) in self.tiles.iter().enumerate() {
+            match self.tiles.len() {
+                1 => self.monitor.check(),
+                count => self.monitor.report("encoding", done, count),
+            }?;
             let batch = Batch::new(&self.spots, tile.clone(), 1)?;
             let layers = self.encode(tape, &batch)?;
             visit(tape, &batch, &layers)?;

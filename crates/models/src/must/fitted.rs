@@ -1,6 +1,6 @@
 //! The weights of MuST.
 
-use histotope_core::{Persist, Seed, State, check};
+use histotope_core::{Monitor, Persist, Seed, State, check};
 use histotope_linalg::{product, sparse_product};
 use ndarray::{Array1, Array2, Axis, concatenate};
 
@@ -9,6 +9,7 @@ use super::modality::{Modality, spatial_operator};
 use super::ops::column_statistics;
 use super::perceptron::Perceptron;
 use super::{FittedLayout, Fusion, ModalityEmbedding};
+use crate::denoised::with_ones;
 use crate::neural::stored_matrix;
 use crate::{Denoised, Encoding, Error, FittedEncoder, Result, Spots};
 
@@ -78,13 +79,15 @@ impl FittedMust {
         sum
     }
 
-    pub(super) fn encode(&self, spots: &Spots) -> Result<Encoded> {
+    pub(super) fn encode(&self, spots: &Spots, monitor: &Monitor) -> Result<Encoded> {
         check::length("genes", spots.gene_count(), self.modalities[0].encoder.nrows())?;
         let operator = spatial_operator(spots.graph())?;
         let inputs = appearance::inputs(self.appearance.as_ref(), spots)?;
         let pairs = self.modalities.iter().zip(&inputs);
         let modalities: Vec<_> = pairs.map(|(it, input)| it.embed(input, &operator)).collect();
+        monitor.check()?;
         let fused = self.fusion.apply(self.blend(modalities.iter()).view())?;
+        monitor.check()?;
         let fused = (fused - &self.means) * (&self.scales * &self.factors);
         if !fused.iter().all(|value| value.is_finite()) {
             return Err(Error::Overflow { what: "embedding" });
@@ -94,32 +97,37 @@ impl FittedMust {
 
     /// Takes the statistics of batch normalisation from all of `spots`.
     pub(super) fn normalise_on(&mut self, spots: &Spots) -> Result<()> {
-        let fused = self.fusion.apply(self.blend(self.encode(spots)?.modalities.iter()).view())?;
+        let Encoded { modalities, .. } = self.encode(spots, &Monitor::default())?;
+        let fused = self.fusion.apply(self.blend(modalities.iter()).view())?;
         (self.means, self.factors) = column_statistics(fused.view());
         Ok(())
     }
-}
 
-impl FittedEncoder for FittedMust {
-    fn transform(&self, spots: &Spots) -> Result<Encoding> {
-        let Encoded { modalities, fused, hidden } = self.encode(spots)?;
+    pub(super) fn encoding(&self, spots: &Spots, monitor: &Monitor) -> Result<Encoding> {
+        monitor.report("encoding", 0, 1)?;
+        let Encoded { modalities, fused, hidden } = self.encode(spots, monitor)?;
         let inputs = appearance::inputs(self.appearance.as_ref(), spots)?;
         let mut parts = Vec::new();
         for ((name, input), embedding) in NAMES.into_iter().zip(inputs).zip(modalities) {
+            monitor.check()?;
             let (_, input) = appearance::pca(SUMMARY, Seed(0)).fit_transform(&*input)?;
             parts.push(ModalityEmbedding { name, input, embedding });
         }
         let layout = self.layout.as_ref().map(|it| it.transform(fused.view())).transpose()?;
         let Modality { decoder, means, .. } = &self.modalities[0];
-        let denoised = Denoised::new(
-            concatenate![Axis(1), hidden, Array2::ones((spots.spot_count(), 1))],
-            concatenate![Axis(1), *decoder, means.t()],
-        )?;
+        let denoised =
+            Denoised::new(with_ones(hidden.view()), concatenate![Axis(1), *decoder, means.t()])?;
         Ok(Encoding {
             denoised: Some(denoised),
             fusion: Some(Fusion { fused, modalities: parts, layout, model: self.clone() }),
             ..Encoding::new(product(hidden.view(), self.basis.view()))
         })
+    }
+}
+
+impl FittedEncoder for FittedMust {
+    fn transform(&self, spots: &Spots) -> Result<Encoding> {
+        self.encoding(spots, &Monitor::default())
     }
 
     fn to_state(&self) -> State {

@@ -3,12 +3,15 @@
 use histotope_core::memory::check_fits;
 use histotope_core::{Labels, Seed, SparseMatrix, check};
 use histotope_linalg::product;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::FittedMust;
 use crate::neural::ops::KnownLoss;
 use crate::neural::tape::Tape;
 use crate::{Device, Result};
+
+/// The most spots of a domain that the model's sensitivity is averaged over.
+const SPOTS_PER_DOMAIN: usize = 5000;
 
 /// One kind of data, before and after its encoder. Each matrix has one row a spot.
 #[derive(Clone, Debug)]
@@ -62,17 +65,25 @@ impl Fusion {
         let needed = 16.0 * domains.group_count() as f64 * expression.ncols() as f64;
         check_fits("gene importance", needed, "use fewer domains")?;
 
+        let (sizes, members) = (domains.sizes(), domains.members());
+        let stride = |members: &[usize]| members.len().div_ceil(SPOTS_PER_DOMAIN).max(1);
+        let sample: Vec<_> =
+            members.iter().flat_map(|all| all.iter().copied().step_by(stride(all))).collect();
+        let members = domains.select(&sample)?.members();
+        let parts: Vec<_> =
+            self.modalities.iter().map(|it| it.embedding.select(Axis(0), &sample)).collect();
+
         let mut tape = Tape::new(Device::Cpu)?;
         let network = model.fusion.put_on(&mut tape)?;
-        let blended = model.blend(self.modalities.iter().map(|modality| &modality.embedding));
-        let input = tape.variable(blended.view())?;
+        let input = tape.variable(model.blend(parts.iter()).view())?;
         let output = network.forward(&mut tape, input, 0.0, Seed(0))?;
-        let (fused, members) = (tape.read(output)?, domains.members());
+        let centres = means(tape.read(output)?.view(), &members);
+        let shares: Array1<_> = sizes.iter().map(|&size| size as f32).collect();
+        let centre = shares.dot(&centres) / shares.sum().max(1.0);
         // Normalisation scales both the domain's direction and the sensitivity.
         let gains = (&model.scales * &model.factors).mapv(|gain| gain * gain);
-        let centre = fused.sum_axis(Axis(0)) / spots as f32;
-        let directions = (means(fused.view(), &members) - centre) * gains;
-        let mut gradient = Array2::zeros(fused.dim());
+        let directions = (centres - centre) * gains;
+        let mut gradient = Array2::zeros(tape.dim(output));
         for (members, direction) in members.iter().zip(directions.outer_iter()) {
             members.iter().for_each(|&spot| gradient.row_mut(spot).assign(&direction));
         }
@@ -82,7 +93,6 @@ impl Fusion {
             product(means(tape.gradient(input)?.view(), &members).view(), genes.encoder.t());
 
         let mut excess = Array2::<f64>::zeros(sensitivity.dim());
-        let sizes = domains.sizes();
         for (row, domain) in expression.rows().zip(domains.iter()) {
             for (gene, value) in row.iter() {
                 let Some(domain) = domain else { break };
@@ -91,7 +101,7 @@ impl Fusion {
         }
         let mut overall = vec![0.0; expression.ncols()];
         expression.entries().for_each(|(_, gene, value)| overall[gene] += f64::from(value));
-        let excess = excess - ndarray::Array1::from(overall) / spots as f64;
+        let excess = excess - Array1::from(overall) / spots as f64;
         Ok(excess.mapv(|gap| gap.abs() as f32) * sensitivity)
     }
 }

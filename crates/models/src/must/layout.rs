@@ -37,7 +37,7 @@ const RATE: f32 = 1e-2;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct LayoutNetwork {
@@ -50,6 +50,8 @@ pub struct LayoutNetwork {
     /// The loss.
     pub topology: Topology,
 }
+
+histotope_core::checked_serde!(LayoutNetwork);
 
 impl Default for LayoutNetwork {
     fn default() -> Self {

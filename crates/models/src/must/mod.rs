@@ -18,6 +18,7 @@ mod views;
 use histotope_core::memory::check_fits;
 use histotope_core::{Monitor, Seed, check, setters};
 use histotope_preprocess::{GeneSelection, Normalisation, Preprocessing, Scaling};
+use ndarray::Array2;
 
 use self::appearance::Appearance;
 pub use self::fitted::FittedMust;
@@ -27,10 +28,12 @@ use self::modality::Modality;
 use self::model::Trainee;
 use self::perceptron::Perceptron;
 pub use self::settings::{Augmentation, MustPreset, Nonlinearity, Topology};
+use crate::encoder::boxed;
 use crate::gate::check_width;
+use crate::neural::patches::Patches;
 use crate::neural::tape::Tape;
 use crate::neural::train::train;
-use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
+use crate::{Batches, Encoder, Encoding, FittedEncoder, LossHistory, Result, Spots, Training};
 
 /// MuST (Zang et al. 2024, arXiv 2401.07543).
 ///
@@ -38,8 +41,8 @@ use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
 /// [image features](Spots::with_image_features). Their sum is fused into one embedding, which is
 /// trained to keep the neighbourhoods of each and to rebuild their inputs. It is in
 /// [`Encoding::fusion`], and [`Encoding::embedding`] holds the principal components of what it
-/// rebuilds, in which domains are clearer. A step's cost does not
-/// depend on the number of spots, and memory is linear in it. [`preset`](Self::preset) gives the
+/// rebuilds, in which domains are clearer. It trains on at most
+/// [`sample`](field@Self::sample) spots, so time and memory are linear beyond that. [`preset`](Self::preset) gives the
 /// paper's settings for a data set.
 ///
 /// ```
@@ -63,7 +66,7 @@ use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Must {
@@ -93,11 +96,15 @@ pub struct Must {
     pub image: Augmentation,
     /// The topology loss.
     pub topology: Topology,
+    /// The most spots to train on, as patches from all over the tissue; 50,000 by default.
+    pub sample: usize,
     /// How it is trained.
     pub training: Training,
     /// The network that lays the fused embedding out in two dimensions.
     pub layout: LayoutNetwork,
 }
+
+histotope_core::checked_serde!(Must);
 
 impl Default for Must {
     fn default() -> Self {
@@ -116,6 +123,7 @@ impl Default for Must {
             expression: Augmentation::default(),
             image: Augmentation::default(),
             topology: Topology::default(),
+            sample: Patches::SPOTS,
             training: Training::default().steps(300).batches(tiles).rate(2e-3).weight_decay(0.0),
             layout: LayoutNetwork::default(),
         }
@@ -123,11 +131,16 @@ impl Default for Must {
 }
 
 impl Must {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     setters!(width: usize, depth: usize, activation: Nonlinearity, dropout: f64);
     setters!(expression_share: f64, reconstruction: f64, image_components: usize);
     setters!(rediscovery: usize, components: usize, smoothing: Vec<usize>);
     setters!(expression: Augmentation, image: Augmentation, topology: Topology);
-    setters!(training: Training, layout: LayoutNetwork);
+    setters!(sample: usize, training: Training, layout: LayoutNetwork);
 
     /// The preprocessing that suits this model: the 2,000 most spatially patterned genes, each spot
     /// scaled to the median total, log1p, and each gene divided by its standard deviation.
@@ -141,7 +154,7 @@ impl Must {
     /// Checks the settings.
     ///
     /// # Errors
-    /// If one is out of range, or the device cannot be used.
+    /// If one is out of range.
     pub fn check(&self) -> Result<()> {
         check_width("width", self.width)?;
         check_width("image_components", self.image_components)?;
@@ -160,6 +173,7 @@ impl Must {
         let rounds = &self.smoothing;
         let few = (1..=16).contains(&rounds.len()) && rounds.iter().all(|&rounds| rounds <= 64);
         check::parameter("smoothing", format_args!("{rounds:?}"), few, "1 to 16 numbers up to 64")?;
+        Patches::check(self.sample, 1)?;
         self.expression.check()?;
         self.image.check()?;
         self.topology.check()?;
@@ -178,6 +192,23 @@ impl Must {
         monitor: &Monitor,
     ) -> Result<(FittedMust, Encoding)> {
         Encoder::check(self, spots.spot_count())?;
+        let (fitted, dual, losses) = match Patches::of(spots, self.sample)? {
+            Some(patches) => self.train_on(&patches.spots()?, seed, monitor)?,
+            None => self.train_on(spots, seed, monitor)?,
+        };
+        let encoding = fitted.encoding(spots, monitor)?;
+        let views = views::smoothed(&encoding.embedding, &self.smoothing, spots.graph())?;
+        let unsmoothed = Some(views::unsmoothed(&fitted, &dual, spots)?);
+        Ok((fitted, Encoding { views, unsmoothed, losses, ..encoding }))
+    }
+
+    /// The model, the dual of its basis, and its losses.
+    fn train_on(
+        &self,
+        spots: &Spots,
+        seed: Seed,
+        monitor: &Monitor,
+    ) -> Result<(FittedMust, Array2<f32>, LossHistory)> {
         let untrained = self.untrained(spots, seed.stream(0))?;
         let mut tape = Tape::new(self.training.device)?;
         let inputs = appearance::inputs(untrained.appearance.as_ref(), spots)?;
@@ -186,15 +217,11 @@ impl Must {
             train(&mut trainee, &mut tape, spots, &self.training, seed.stream(2), monitor)?;
         let mut fitted = trainee.finish(&tape)?;
 
-        let encoded = fitted.encode(spots)?;
+        let encoded = fitted.encode(spots, monitor)?;
         fitted.layout = Some(self.layout.fit(encoded.fused.view(), seed.stream(3), monitor)?);
-        let unsmoothed;
-        (fitted.basis, unsmoothed) =
-            views::components(&fitted, encoded.hidden, self.components, spots)?;
-        let encoding = fitted.transform(spots)?;
-        let views = views::smoothed(&encoding.embedding, &self.smoothing, spots.graph())?;
-        let encoding = Encoding { views, unsmoothed: Some(unsmoothed), losses, ..encoding };
-        Ok((fitted, encoding))
+        let dual;
+        [fitted.basis, dual] = views::bases(&fitted, &encoded.hidden, self.components)?;
+        Ok((fitted, dual, losses))
     }
 
     fn untrained(&self, spots: &Spots, seed: Seed) -> Result<FittedMust> {
@@ -223,9 +250,13 @@ impl Encoder for Must {
 
     fn check(&self, spots: usize) -> Result<()> {
         self.check()?;
-        // Encoding holds about this many matrices with a row for each spot.
-        let needed = 4.0 * (10 + 3 * self.depth) as f64 * self.width as f64 * spots as f64;
-        Ok(check_fits("the embedding", needed, "lower `width` or `depth`")?)
+        self.training.device.check()?;
+        Ok(check_fits("the embedding", self.memory(spots) as f64, "lower `width`")?)
+    }
+
+    fn memory(&self, spots: usize) -> u64 {
+        let columns = 5 * self.width + (3 + self.smoothing.len()) * self.components + 50;
+        (4.0 * columns as f64 * spots as f64) as u64
     }
 
     fn fit(
@@ -234,7 +265,6 @@ impl Encoder for Must {
         seed: Seed,
         monitor: &Monitor,
     ) -> Result<(Box<dyn FittedEncoder>, Encoding)> {
-        let (fitted, encoding) = self.fit(spots, seed, monitor)?;
-        Ok((Box::new(fitted), encoding))
+        self.fit(spots, seed, monitor).map(boxed)
     }
 }

@@ -75,10 +75,14 @@ pub(super) fn edge_weight(graph: &Graph, from: usize, to: usize) -> f32 {
 /// The whole of that matrix.
 pub(super) fn spatial_operator(graph: &Graph) -> Result<SparseMatrix> {
     let count = graph.node_count();
-    let edges = graph.adjacency().entries().map(|(from, to, _)| (from, to));
-    let entries = edges.chain((0..count).map(|spot| (spot, spot)));
-    let weighted = entries.map(|(from, to)| (from, to, edge_weight(graph, from, to)));
-    Ok(SparseMatrix::from_triplets((count, count), weighted)?)
+    let row = |spot| graph.neighbours(spot).iter().chain([(spot, 1.0)]);
+    let mut operator = SparseMatrix::from_rows(count, (0..count).map(row))?;
+    operator.update_rows(|from, targets, weights| {
+        for (weight, &to) in weights.iter_mut().zip(targets) {
+            *weight = edge_weight(graph, from, to as usize);
+        }
+    });
+    Ok(operator)
 }
 
 impl Persist for Modality {

@@ -1,7 +1,8 @@
 //! Dense layers: the fusion encoder, and the layout network.
 
 use histotope_core::{Persist, Seed, State};
-use ndarray::{Array2, ArrayView2};
+use ndarray::parallel::prelude::*;
+use ndarray::{Array2, ArrayView2, Axis};
 use rand::RngExt;
 
 use super::Nonlinearity;
@@ -56,12 +57,21 @@ impl Perceptron {
         self.try_map(|weights| tape.weight(weights.view(), Decay::Exempt))
     }
 
+    /// Works on a block of rows at a time, so that the hidden layers are never whole.
     pub(super) fn apply(&self, input: ArrayView2<f32>) -> Result<Array2<f32>> {
-        let mut tape = Tape::new(Device::Cpu)?;
-        let network = self.put_on(&mut tape)?;
-        let input = tape.apply(Constant(input.to_owned()), [])?;
-        let output = network.forward(&mut tape, input, 0.0, Seed(0))?;
-        tape.read(output)
+        const BLOCK: usize = 4096;
+        let mut output = Array2::zeros((input.nrows(), self.dim().1));
+        let blocks = output.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter();
+        blocks.zip(input.axis_chunks_iter(Axis(0), BLOCK)).try_for_each(
+            |(mut output, input)| {
+                let mut tape = Tape::new(Device::Cpu)?;
+                let network = self.put_on(&mut tape)?;
+                let input = tape.apply(Constant(input.to_owned()), [])?;
+                let last = network.forward(&mut tape, input, 0.0, Seed(0))?;
+                tape.read(last).map(|values| output.assign(&values))
+            },
+        )?;
+        Ok(output)
     }
 }
 

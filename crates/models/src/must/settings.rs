@@ -10,7 +10,7 @@ use crate::Result;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Augmentation {
@@ -19,6 +19,8 @@ pub struct Augmentation {
     /// rᵤ: the partner's share is drawn from 0 to this.
     pub mixing: f64,
 }
+
+histotope_core::checked_serde!(Augmentation);
 
 impl Default for Augmentation {
     fn default() -> Self {
@@ -32,7 +34,11 @@ impl Augmentation {
         Self { neighbours, mixing }
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    pub fn check(&self) -> Result<()> {
         let few = (1..=500).contains(&self.neighbours);
         check::parameter("neighbours", self.neighbours, few, "from 1 to 500")?;
         Ok(check::fraction("mixing", self.mixing)?)
@@ -44,7 +50,7 @@ impl Augmentation {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Topology {
@@ -56,6 +62,8 @@ pub struct Topology {
     pub sharpness: f64,
 }
 
+histotope_core::checked_serde!(Topology);
+
 impl Default for Topology {
     fn default() -> Self {
         Self { freedom: 0.1, boost: 1.0, sharpness: 20.0 }
@@ -65,7 +73,11 @@ impl Default for Topology {
 impl Topology {
     setters!(freedom: f64, boost: f64, sharpness: f64);
 
-    pub(super) fn check(&self) -> Result<()> {
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    pub fn check(&self) -> Result<()> {
         let within = |name, found: f64, least: f64, most: f64| {
             let holds = (least..=most).contains(&found);
             check::parameter(name, found, holds, format_args!("from {least} to {most}"))

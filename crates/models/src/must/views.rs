@@ -8,24 +8,20 @@ use super::modality::spatial_operator;
 use super::{FittedMust, appearance};
 use crate::{Error, Result, Spots};
 
-/// What takes the decoders' input `H` to the components, and each spot's own input in them.
+/// What takes the decoders' input `H` to the components, and its dual, which does so for a spot's
+/// own input times the decoders.
 ///
 /// The reconstruction is `H·Wᵀ`, with every modality's decoder in `W`. It has the distances of
 /// `H·(WᵀW)^½`, so it is never formed.
-pub(super) fn components(
+pub(super) fn bases(
     fitted: &FittedMust,
-    hidden: Array2<f32>,
+    hidden: &Array2<f32>,
     components: usize,
-    spots: &Spots,
-) -> Result<(Array2<f32>, Array2<f32>)> {
-    let (count, width) = hidden.dim();
-    let (mut metric, mut projected) =
-        (Array2::zeros((width, width)), Array2::zeros((count, width)));
-    let inputs = appearance::inputs(fitted.appearance.as_ref(), spots)?;
-    for (modality, input) in fitted.modalities.iter().zip(inputs) {
-        let (weight, decoder) = (modality.error_weight(), &modality.decoder);
-        metric.scaled_add(weight, &inner_product(decoder.view(), decoder.view()));
-        projected.scaled_add(weight, &modality.project(&input, decoder));
+) -> Result<[Array2<f32>; 2]> {
+    let mut metric = Array2::zeros((hidden.ncols(), hidden.ncols()));
+    for modality in &fitted.modalities {
+        let decoder = modality.decoder.view();
+        metric.scaled_add(modality.error_weight(), &inner_product(decoder, decoder));
     }
     let Eigen { values, vectors } = symmetric_eigen(metric.mapv(f64::from).view())
         .ok_or(Error::Overflow { what: "decoder" })?;
@@ -34,8 +30,22 @@ pub(super) fn components(
 
     let rebuilt = product(hidden.view(), root.view());
     let components = appearance::pca(components, Seed(0)).fit(rebuilt.view())?;
-    let [basis, dual] = [root, inverse].map(|it| product(it.view(), components.loadings()));
-    Ok((basis, product(projected.view(), dual.view())))
+    Ok([root, inverse].map(|it| product(it.view(), components.loadings())))
+}
+
+/// Each spot's own input in the components.
+pub(super) fn unsmoothed(
+    fitted: &FittedMust,
+    dual: &Array2<f32>,
+    spots: &Spots,
+) -> Result<Array2<f32>> {
+    let mut sum = Array2::zeros((spots.spot_count(), dual.ncols()));
+    let inputs = appearance::inputs(fitted.appearance.as_ref(), spots)?;
+    for (modality, input) in fitted.modalities.iter().zip(inputs) {
+        let weights = product(modality.decoder.view(), dual.view());
+        sum.scaled_add(modality.error_weight(), &modality.project(&input, &weights));
+    }
+    Ok(sum)
 }
 
 /// The embedding after each number of `rounds` of averaging a spot with its neighbours.

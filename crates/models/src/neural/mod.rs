@@ -13,8 +13,8 @@ pub(crate) mod init;
 pub(crate) mod kernels;
 pub(crate) mod matrix;
 pub(crate) mod ops;
+pub(crate) mod patches;
 pub(crate) mod tape;
-pub(crate) mod tiles;
 pub(crate) mod train;
 
 use std::sync::OnceLock;

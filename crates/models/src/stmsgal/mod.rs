@@ -2,6 +2,7 @@
 
 mod classifier;
 mod coefficients;
+mod extend;
 mod input_error;
 mod loss;
 mod model;
@@ -18,7 +19,9 @@ use histotope_core::{Monitor, Seed, check, setters};
 use self::model::SelfExpressive;
 pub use self::preset::StmsgalPreset;
 pub use self::settings::{LossWeights, Support};
+use crate::encoder::boxed;
 use crate::gate::check_width;
+use crate::neural::patches::Patches;
 use crate::neural::tape::Tape;
 use crate::neural::train::train;
 use crate::{Encoder, Encoding, FittedEncoder, FittedGate, Gate, Result, Spots, Training};
@@ -29,7 +32,7 @@ const SUBSPACES: usize = 8;
 /// STMSGAL (Zhou et al., GigaScience, giae103): a [`Gate`] whose layers must each write every spot
 /// as a combination of others, and whose embedding must predict the subspaces that this reveals.
 ///
-/// With the default [`Support`], time and memory are linear in the spots.
+/// It trains on at most [`sample`](field@Self::sample) spots, so time and memory are linear beyond that.
 ///
 /// ```
 /// # use histotope_core::{Monitor, Seed};
@@ -49,7 +52,7 @@ const SUBSPACES: usize = 8;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Stmsgal {
@@ -71,7 +74,11 @@ pub struct Stmsgal {
     pub recluster_every: usize,
     /// The learning rate of a coefficient, times the length of its row.
     pub coefficient_rate: f64,
+    /// The most spots to train on, as patches from all over the tissue; 50,000 by default.
+    pub sample: usize,
 }
+
+histotope_core::checked_serde!(Stmsgal);
 
 impl Default for Stmsgal {
     fn default() -> Self {
@@ -86,6 +93,7 @@ impl Default for Stmsgal {
             warm_up: 0.4,
             recluster_every: 50,
             coefficient_rate: 0.1,
+            sample: Patches::SPOTS,
         }
     }
 }
@@ -98,11 +106,12 @@ impl Stmsgal {
 
     setters!(gate: Gate, subspaces: usize, support: Support, multiscale: bool, weights: LossWeights);
     setters!(classifier: Vec<usize>, warm_up: f64, recluster_every: usize, coefficient_rate: f64);
+    setters!(sample: usize);
 
     /// Checks the settings.
     ///
     /// # Errors
-    /// If one is out of range, or the device cannot be used.
+    /// If one is out of range.
     pub fn check(&self) -> Result<()> {
         self.gate.check()?;
         let subspaces = self.subspaces.unwrap_or(SUBSPACES);
@@ -114,6 +123,7 @@ impl Stmsgal {
         let partial = (0.0..1.0).contains(&self.warm_up);
         check::parameter("warm_up", self.warm_up, partial, "at least 0 and less than 1")?;
         check::nonzero("recluster_every", self.recluster_every)?;
+        Patches::check(self.sample, subspaces)?;
         Ok(check::positive("coefficient_rate", self.coefficient_rate)?)
     }
 
@@ -129,6 +139,25 @@ impl Stmsgal {
         monitor: &Monitor,
     ) -> Result<(FittedGate, Encoding)> {
         Encoder::check(self, spots.spot_count())?;
+        let Some(patches) = Patches::of(spots, self.sample)? else {
+            return self.fit_all(spots, seed, monitor);
+        };
+        let (fitted, Encoding { losses, subspaces, .. }) =
+            self.fit_all(&patches.spots()?, seed, monitor)?;
+        let encoding = fitted.encode(spots, self.gate.training.device, monitor)?;
+        let extend = |found| {
+            extend::to_tissue(found, &patches.members, encoding.embedding.view(), seed.stream(3))
+        };
+        let subspaces = subspaces.map(extend).transpose()?;
+        Ok((fitted, Encoding { losses, subspaces, ..encoding }))
+    }
+
+    fn fit_all(
+        &self,
+        spots: &Spots,
+        seed: Seed,
+        monitor: &Monitor,
+    ) -> Result<(FittedGate, Encoding)> {
         let (training, mut tape) = (&self.gate.training, Tape::new(self.gate.training.device)?);
         let untrained = FittedGate::untrained(&self.gate, spots.gene_count(), seed.stream(0));
         let mut model =
@@ -151,11 +180,14 @@ impl Stmsgal {
         ((self.warm_up * steps as f64) as usize).min(steps - 1)
     }
 
-    /// The bytes of the coefficients with Adam's state, their fusion, and a step's rows of them.
-    fn coefficient_bytes(&self, spots: usize) -> f64 {
+    /// The coefficients with Adam's state, their fusion, a step's rows of them, and the layers
+    /// that they express.
+    fn training_bytes(&self, spots: usize) -> f64 {
+        let spots = spots.min(self.sample);
         let (layers, batch) = (self.layer_count() as f64, self.gate.training.batch_size(spots));
         let column = (12.0 * layers + 12.0) * spots as f64 + (24.0 * layers + 8.0) * batch as f64;
-        column * self.support.width(spots) as f64
+        let remembered = if self.multiscale { self.gate.hidden } else { 0 } + self.gate.latent;
+        column * self.support.width(spots) as f64 + 4.0 * remembered as f64 * spots as f64
     }
 }
 
@@ -166,7 +198,7 @@ impl Encoder for Stmsgal {
 
     fn check(&self, spots: usize) -> Result<()> {
         self.check()?;
-        Encoder::check(&self.gate, spots)?;
+        Encoder::check(&self.gate, spots.min(self.sample))?;
         check::parameter("spots", spots, spots >= 2, "at least 2, to express one another")?;
         let classes = self.class_count(spots);
         check::parameter(
@@ -175,18 +207,20 @@ impl Encoder for Stmsgal {
             classes <= spots,
             format_args!("at most the {spots} spots"),
         )?;
-        let remembered = if self.multiscale { self.gate.hidden } else { 0 } + self.gate.latent;
-        let needed = self.coefficient_bytes(spots) + 4.0 * remembered as f64 * spots as f64;
         let (what, remedy) = match self.support {
             Support::AllPairs => (
                 "self-expression over all pairs",
-                "set `support` to `neighbours`, whose memory is linear in the spots",
+                "set `support` to `neighbours`, whose memory is linear, or lower `sample`",
             ),
             Support::Neighbours { .. } => {
-                ("self-expression", "use fewer neighbours, or turn `multiscale` off")
+                ("self-expression", "lower `sample`, or use fewer neighbours")
             }
         };
-        Ok(check_fits(what, needed, remedy)?)
+        Ok(check_fits(what, self.training_bytes(spots), remedy)?)
+    }
+
+    fn memory(&self, spots: usize) -> u64 {
+        self.gate.memory(spots).saturating_add(self.training_bytes(spots) as u64)
     }
 
     fn fit(
@@ -195,6 +229,6 @@ impl Encoder for Stmsgal {
         seed: Seed,
         monitor: &Monitor,
     ) -> Result<(Box<dyn FittedEncoder>, Encoding)> {
-        self.fit(spots, seed, monitor).map(FittedGate::boxed)
+        self.fit(spots, seed, monitor).map(boxed)
     }
 }

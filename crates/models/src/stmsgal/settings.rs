@@ -47,7 +47,7 @@ impl Support {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct LossWeights {
@@ -61,6 +61,8 @@ pub struct LossWeights {
     /// Of the classifier's cross-entropy against its subspace label.
     pub self_supervision: f64,
 }
+
+histotope_core::checked_serde!(LossWeights);
 
 impl Default for LossWeights {
     fn default() -> Self {

@@ -4,6 +4,7 @@
 
 mod awkward;
 mod fitting;
+mod large;
 mod must;
 mod resuming;
 mod sample;

@@ -1,7 +1,7 @@
 //! Cancelling a run and taking it up again.
 
-use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use histotope_core::{Monitor, Seed, State};
 use histotope_models::{CheckpointStore, Checkpoints, Error, Result};
@@ -28,7 +28,7 @@ fn running(first: usize, last: usize) -> Monitor {
     let heard = Arc::clone(&own);
     let monitor = Monitor::new(move |progress| {
         assert!(progress.stage != "training" || progress.done >= first);
-        if progress.done == last {
+        if progress.stage == "training" && progress.done == last {
             heard.get().unwrap().cancel();
         }
     });
@@ -38,7 +38,7 @@ fn running(first: usize, last: usize) -> Monitor {
 #[test]
 fn a_resumed_run_ends_as_one_that_never_stopped() {
     let (sample, store) = (Sample::new(500), Arc::new(InMemory::default()));
-    let checkpoints = Checkpoints::new(store.clone(), NonZeroUsize::new(10).unwrap());
+    let checkpoints = Checkpoints::new(store.clone(), Duration::MAX);
     let resumable = all_encoders(&brief_training().checkpoints(checkpoints));
     for (plain, resumable) in all_encoders(&brief_training()).iter().zip(resumable) {
         *store.0.lock().unwrap() = None;

@@ -40,8 +40,9 @@ fn each_term_can_be_turned_off() {
 
 #[test]
 fn all_pairs_of_too_many_spots_are_refused_with_the_estimate() {
-    let fault =
-        Encoder::check(&Stmsgal::default().support(Support::AllPairs), 3_000_000).unwrap_err();
+    let all_pairs = Stmsgal::default().support(Support::AllPairs);
+    assert!(Encoder::check(&all_pairs.clone().sample(1000), 3_000_000).is_ok());
+    let fault = Encoder::check(&all_pairs.sample(usize::MAX), 3_000_000).unwrap_err();
     assert!(
         matches!(fault, Error::Core(histotope_core::Error::Memory { needed, .. }) if needed / 3_000_000_u64.pow(2) == 48)
     );

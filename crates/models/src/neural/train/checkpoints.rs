@@ -1,8 +1,8 @@
 //! Saving a training run as it goes.
 
 use std::fmt::Debug;
-use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::Duration;
 
 use histotope_core::State;
 
@@ -23,19 +23,20 @@ pub trait CheckpointStore: Debug + Send + Sync {
     fn save(&self, state: State) -> Result<()>;
 }
 
-/// Makes training start from what a store holds, and save to it at intervals and when cancelled.
+/// Makes training start from what a store holds, and save to it at intervals, when it is cancelled
+/// and when it ends.
 ///
 /// A resumed run gives the same result as one that never stopped. A checkpoint of other data,
 /// settings or seed is refused.
 #[derive(Clone, Debug)]
 pub struct Checkpoints {
     pub(super) store: Arc<dyn CheckpointStore>,
-    pub(super) every: NonZeroUsize,
+    pub(super) every: Duration,
 }
 
 impl Checkpoints {
-    /// Saves to `store` after `every` steps.
-    pub fn new(store: Arc<dyn CheckpointStore>, every: NonZeroUsize) -> Self {
+    /// Saves to `store` whenever `every` has passed, at the end of a step.
+    pub fn new(store: Arc<dyn CheckpointStore>, every: Duration) -> Self {
         Self { store, every }
     }
 }

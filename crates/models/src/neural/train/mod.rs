@@ -5,6 +5,8 @@ mod progress;
 mod schedule;
 mod settings;
 
+use std::time::Instant;
+
 use histotope_core::{Monitor, Persist, Seed, State};
 
 pub use self::checkpoints::{CheckpointStore, Checkpoints};
@@ -71,6 +73,7 @@ pub(crate) fn train<M: Model>(
     };
     let mut schedule = Schedule::new(*spots, training.batches, M::HOPS, seed)?;
     let mut batch = schedule.batch(progress.done)?;
+    let mut saved_at = Instant::now();
     while progress.done < training.steps {
         let following = progress.done + 1;
         let (stepped, next) = rayon::join(
@@ -80,7 +83,9 @@ pub(crate) fn train<M: Model>(
         batch = stepped.and(next)?;
         let reported = monitor.report("training", progress.done, training.steps);
         if let Some(Checkpoints { store, every }) = checkpoints
-            && (progress.done % *every == 0 || reported.is_err())
+            && (saved_at.elapsed() >= *every
+                || reported.is_err()
+                || progress.done == training.steps)
         {
             let state = State::new()
                 .with("identity", identity.clone())
@@ -88,6 +93,7 @@ pub(crate) fn train<M: Model>(
                 .with_part("weights", tape.to_state()?)
                 .with_part("model", model.to_state());
             store.save(state)?;
+            saved_at = Instant::now();
         }
         reported?;
     }

@@ -37,7 +37,7 @@ pub enum Batches {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Training {
@@ -62,6 +62,8 @@ pub struct Training {
     #[cfg_attr(feature = "serde", serde(skip))]
     pub checkpoints: Option<Checkpoints>,
 }
+
+histotope_core::checked_serde!(Training);
 
 impl Default for Training {
     fn default() -> Self {
@@ -95,7 +97,7 @@ impl Training {
     /// Checks the settings.
     ///
     /// # Errors
-    /// If one is out of range, or the device cannot be used.
+    /// If one is out of range.
     pub fn check(&self) -> Result<()> {
         check::nonzero("steps", self.steps)?;
         if let Batches::Tiles { count, size } = self.batches {
@@ -105,8 +107,7 @@ impl Training {
         check::positive("rate", self.rate)?;
         check::fraction("cooldown", self.cooldown)?;
         check::non_negative("weight_decay", self.weight_decay)?;
-        check::positive("gradient_clip", self.gradient_clip)?;
-        self.device.check()
+        Ok(check::positive("gradient_clip", self.gradient_clip)?)
     }
 
     /// The most targets in a step.

@@ -4,9 +4,6 @@ use ndarray::ArrayView2;
 
 use crate::Spots;
 
-/// Spots that are encoded at once outside training.
-const INFERENCE_SIZE: usize = 4096;
-
 /// Tiles of at most `size` spots, of nearly one size within a section, that hold each spot once.
 pub(crate) fn tiles(spots: &Spots, size: usize) -> Vec<Vec<usize>> {
     let cut = |mut section: Vec<usize>| {
@@ -14,11 +11,6 @@ pub(crate) fn tiles(spots: &Spots, size: usize) -> Vec<Vec<usize>> {
         split(&mut section, count, spots.positions())
     };
     spots.sections().members().into_iter().flat_map(cut).collect()
-}
-
-/// Tiles large enough to make halos cheap, and small enough to keep memory flat.
-pub(crate) fn inference_tiles(spots: &Spots) -> Vec<Vec<usize>> {
-    tiles(spots, INFERENCE_SIZE)
 }
 
 /// Halves the spots across their longest side until there are `count` tiles.
