@@ -6,8 +6,10 @@ use histotope::output::{REPORT, RESULT};
 use histotope::{Analysis, StoredResult};
 
 use crate::Result;
-use crate::options::{InputOptions, one_of};
-use crate::terminal::{Progress, say, tidy_on_interrupt};
+use crate::input::InputOptions;
+use crate::interrupt::tidy_on_interrupt;
+use crate::options::one_of;
+use crate::terminal::{Progress, say};
 
 const TESTS: [(&str, MarkerMethod); 2] =
     [("wilcoxon", MarkerMethod::Wilcoxon), ("welch", MarkerMethod::Welch)];
@@ -92,7 +94,7 @@ impl Analyse {
         let tissue = self.input.read()?;
         let mut result = StoredResult::open(&tissue, &folder)?;
         self.analysis.extend(result.analysis_mut());
-        tidy_on_interrupt(&folder)?;
+        tidy_on_interrupt(&folder, None)?;
         progress.stage("analysing");
         result.update()?;
         drop(progress);

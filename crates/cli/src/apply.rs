@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use histotope::FittedPipeline;
+use histotope::{Analysis, FittedPipeline};
 
 use crate::Result;
+use crate::analyse::AnalysisOptions;
 use crate::finish::OutputOptions;
-use crate::options::InputOptions;
+use crate::input::InputOptions;
 use crate::terminal::Progress;
 
 #[derive(Args)]
@@ -17,6 +18,8 @@ pub(crate) struct Apply {
     fitted: PathBuf,
     #[command(flatten)]
     output: OutputOptions,
+    #[command(flatten)]
+    analysis: AnalysisOptions,
     #[command(flatten)]
     input: InputOptions,
 }
@@ -32,8 +35,13 @@ impl Apply {
             );
         }
         let tissue = self.input.read()?;
-        let finish = self.output.prepare(&tissue)?;
+        let finish = self.output.prepare(&tissue, None)?;
+        let mut analysis = Analysis::default();
+        self.analysis.extend(&mut analysis);
+        analysis.check_against(&tissue, None)?;
         progress.stage("labelling");
-        finish.write(&fitted.apply(&tissue)?, None, self.input.title(), progress)
+        let mut found = fitted.apply(&tissue)?;
+        found.settings.analysis = analysis;
+        finish.write(&found, None, self.input.title(), progress)
     }
 }

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use histotope::Settings;
+use histotope::Pipeline;
 use histotope::simulate::Simulation;
 
 use crate::Result;
 use crate::finish::OutputOptions;
-use crate::run::fit_and_write;
 use crate::terminal::Progress;
 
 #[derive(Args)]
@@ -22,15 +21,11 @@ impl Demo {
     pub(crate) fn execute(self) -> Result {
         let progress = Progress::start("simulating a tissue");
         let simulation = Simulation::default();
-        let mut settings = Settings::default();
-        settings.domains = Some(simulation.domains);
+        let tissue = simulation.build()?.tissue;
         let output = OutputOptions { out: self.out, truth: Some("truth".into()) };
-        fit_and_write(
-            &simulation.build()?.tissue,
-            settings,
-            &output,
-            "A simulated tissue".into(),
-            progress,
-        )
+        let finish = output.prepare(&tissue, None)?;
+        let pipeline = Pipeline::new().domains(simulation.domains).monitor(progress.monitor());
+        let (fitted, found) = pipeline.fit(&tissue)?;
+        finish.write(&found, Some(&fitted), "A simulated tissue".into(), progress)
     }
 }

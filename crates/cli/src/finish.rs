@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use histotope::output::{Output, PICTURE, REPORT, RESULT};
-use histotope::{Domains, FittedPipeline, Labels, Scores, Tissue};
+use histotope::{Domains, FittedPipeline, Labels, Monitor, Scores, Tissue};
 
 use crate::Result;
-use crate::terminal::{Progress, say, tidy_on_interrupt};
+use crate::interrupt::tidy_on_interrupt;
+use crate::terminal::{Progress, say};
 
 /// Where the result goes, and what it is scored against.
 #[derive(Args)]
@@ -29,14 +30,18 @@ pub(crate) struct Finish<'a> {
 }
 
 impl OutputOptions {
-    pub(crate) fn prepare<'a>(&'a self, tissue: &'a Tissue) -> Result<Finish<'a>> {
+    pub(crate) fn prepare<'a>(
+        &'a self,
+        tissue: &'a Tissue,
+        saving: Option<Monitor>,
+    ) -> Result<Finish<'a>> {
         let truth = self.truth.as_ref().map(|name| tissue.spot_table().column(name)).transpose()?;
         let truth = truth.map(|column| column.to_labels());
         if let (Some(name), Some(0)) = (&self.truth, truth.as_ref().map(Labels::group_count)) {
             return Err(format!("the column {name:?} holds no label to score against").into());
         }
         Output::check(tissue, &self.out)?;
-        tidy_on_interrupt(&self.out)?;
+        tidy_on_interrupt(&self.out, saving)?;
         Ok(Finish { tissue, folder: &self.out, truth })
     }
 }
@@ -49,13 +54,13 @@ impl Finish<'_> {
         title: String,
         progress: Progress,
     ) -> Result {
-        progress.stage("writing the results");
         let scores = self
             .truth
             .map_or(Ok(Scores::new()), |truth| Scores::new().agreement(&truth, &found.labels))?;
         Output::new(self.tissue, found)
             .title(title)
             .scores(scores.clone())
+            .monitor(progress.monitor())
             .replace(self.folder, fitted)?;
         drop(progress);
 

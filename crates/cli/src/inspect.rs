@@ -1,11 +1,11 @@
 //! `histotope inspect`.
 
 use clap::Args;
-use histotope::Pipeline;
 use histotope::io::Summary;
 
 use crate::Result;
-use crate::options::{InputOptions, PipelineOptions};
+use crate::input::InputOptions;
+use crate::options::PipelineOptions;
 use crate::terminal::say;
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub(crate) struct Inspect {
 
 impl Inspect {
     pub(crate) fn execute(self) -> Result {
-        let pipeline = Pipeline::from(self.pipeline.settings(&self.input)?);
+        let pipeline = self.pipeline.build(&self.input)?;
         let tissue = self.input.read()?;
         say(Summary::of(&tissue))?;
         match pipeline.plan(&tissue) {

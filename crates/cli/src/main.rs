@@ -2,10 +2,13 @@
 
 mod analyse;
 mod apply;
+mod completions;
 mod demo;
 mod finish;
 mod image;
+mod input;
 mod inspect;
+mod interrupt;
 mod options;
 mod recluster;
 mod run;
@@ -50,6 +53,8 @@ enum Command {
     Score(score::Score),
     /// Show what an input holds, and what a run would do with it
     Inspect(inspect::Inspect),
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -63,6 +68,9 @@ fn main() -> ExitCode {
     });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.downcast_ref().is_some_and(histotope::Error::is_cancelled) => {
+            interrupt::INTERRUPTED.into()
+        }
         Err(error) => {
             // With standard error closed, the exit code is all that can be said.
             let _ = writeln!(std::io::stderr(), "error: {error}");
@@ -82,5 +90,6 @@ fn execute(program: Program) -> Result {
         Command::Recluster(command) => command.execute(),
         Command::Score(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
+        Command::Completions(command) => command.execute(),
     }
 }

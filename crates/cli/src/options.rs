@@ -1,18 +1,16 @@
-//! The options that several commands share.
+//! The options that set up a pipeline.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use histotope::core::ValueKind;
-use histotope::io::{Format, Reader, Stored};
 use histotope::models::{Device, MustPreset, StmsgalPreset};
-use histotope::output::RESULT;
-use histotope::{Method, Model, Seed, Settings, Tissue};
+use histotope::{Method, Model, Pipeline, Seed, Settings};
 
 use crate::Result;
 use crate::analyse::AnalysisOptions;
-use crate::image::{ImageFiles, ImageOptions};
+use crate::image::ImageOptions;
+use crate::input::InputOptions;
 
 /// A parser that offers the given names in help and completions.
 pub(crate) fn one_of<T: Copy + Send + Sync + 'static>(
@@ -28,12 +26,10 @@ pub(crate) fn one_of<T: Copy + Send + Sync + 'static>(
     })
 }
 
-const VALUE_KINDS: [(&str, ValueKind); 4] = [
-    ("counts", ValueKind::Counts),
-    ("abundances", ValueKind::Abundances),
-    ("logged", ValueKind::Logged),
-    ("scaled", ValueKind::Scaled),
-];
+fn gibibytes(given: &str) -> std::result::Result<u64, &'static str> {
+    let number = given.parse().ok().filter(|&number: &f64| number > 0.0);
+    Ok((number.ok_or("expected a number above 0")? * f64::from(1 << 30)) as u64)
+}
 
 const DEVICES: [(&str, Device); 3] =
     [("cpu", Device::Cpu), ("cuda", Device::Cuda), ("metal", Device::Metal)];
@@ -57,100 +53,6 @@ const MUST_PRESETS: [(&str, MustPreset); 8] = [
     ("hippocampus", MustPreset::Hippocampus),
     ("slide-seq-bulb", MustPreset::SlideSeqBulb),
 ];
-
-/// What to read, and how.
-#[derive(Args)]
-pub(crate) struct InputOptions {
-    /// Files or vendor folders; each is a section
-    #[arg(required = true, value_name = "INPUT")]
-    pub(crate) inputs: Vec<PathBuf>,
-
-    /// The column that divides an input into sections
-    #[arg(long, value_name = "COLUMN", help_heading = "Reading")]
-    pub(crate) sample_key: Option<String>,
-
-    /// The format [default: recognised]
-    #[arg(long, help_heading = "Reading", value_parser = one_of(Format::ALL.iter().map(|&it| (it.name(), it))))]
-    format: Option<Format>,
-
-    /// Where the positions are: a key of obsm, or columns as in "x,y"
-    #[arg(long, value_name = "KEY", help_heading = "Reading")]
-    coordinates: Option<String>,
-
-    /// The matrix of an AnnData: X, raw or a layer [default: the one with counts]
-    #[arg(long, value_name = "NAME", help_heading = "Reading")]
-    layer: Option<String>,
-
-    /// What the values are [default: told from the values]
-    #[arg(long, help_heading = "Reading", value_parser = one_of(VALUE_KINDS))]
-    values: Option<ValueKind>,
-
-    /// The side of a bin: µm for Visium HD, DNA nanoballs for Stereo-seq
-    #[arg(long, value_name = "N", help_heading = "Reading")]
-    bin_size: Option<u32>,
-
-    /// The table of a SpatialData store that has several
-    #[arg(long, value_name = "NAME", help_heading = "Reading")]
-    table: Option<String>,
-
-    /// A table of positions, joined by barcode
-    #[arg(long, value_name = "FILE", help_heading = "Reading")]
-    positions: Option<PathBuf>,
-
-    /// A table of annotations, such as true labels or sample names, joined by barcode
-    #[arg(long, value_name = "FILE", help_heading = "Reading")]
-    side_table: Vec<PathBuf>,
-
-    #[command(flatten)]
-    pub(crate) images: ImageFiles,
-}
-
-impl InputOptions {
-    pub(crate) fn read(&self) -> Result<Tissue> {
-        let mut reader = Reader::new();
-        reader.format = self.format;
-        reader.sample_key.clone_from(&self.sample_key);
-        reader.coordinates.clone_from(&self.coordinates);
-        reader.layer.clone_from(&self.layer);
-        reader.values = self.values;
-        reader.bin_size = self.bin_size;
-        reader.table.clone_from(&self.table);
-        reader.positions.clone_from(&self.positions);
-        reader.side_tables.clone_from(&self.side_table);
-        self.images.attach_to(reader.read_all(&self.inputs)?)
-    }
-
-    /// Takes the folder of an earlier run to mean its h5ad.
-    pub(crate) fn enter_results(&mut self) {
-        for input in self.inputs.iter_mut().filter(|input| input.join(RESULT).is_file()) {
-            input.push(RESULT);
-        }
-    }
-
-    /// The one input as a stored AnnData, for what a tissue does not hold.
-    pub(crate) fn stored(&self) -> Result<Stored> {
-        match &self.inputs[..] {
-            [only] => Ok(Stored::open(only)?),
-            inputs => {
-                Err(format!("an embedding is read from one file, not {}", inputs.len()).into())
-            }
-        }
-    }
-
-    /// The inputs' names, as a heading.
-    pub(crate) fn title(&self) -> String {
-        let names = self
-            .inputs
-            .iter()
-            .filter_map(|path| path.file_name())
-            .map(|name| name.to_string_lossy());
-        match &names.collect::<Vec<_>>()[..] {
-            [] => "Spatial domains".into(),
-            [first, rest @ ..] if rest.len() > 2 => format!("{first} and {} more", rest.len()),
-            names => names.join(", "),
-        }
-    }
-}
 
 /// How an embedding is divided.
 #[derive(Args)]
@@ -208,6 +110,10 @@ pub(crate) struct PipelineOptions {
     #[arg(long, value_parser = one_of(DEVICES))]
     device: Option<Device>,
 
+    /// Refuse a run that is estimated to need more memory [default: what is free]
+    #[arg(long, value_name = "GIB", value_parser = gibibytes)]
+    memory: Option<u64>,
+
     /// The paper's radius, λ and α of the model stmsgal for one of its data sets
     #[arg(long, value_name = "NAME", value_parser = one_of(STMSGAL_PRESETS))]
     stmsgal_preset: Option<StmsgalPreset>,
@@ -221,7 +127,7 @@ pub(crate) struct PipelineOptions {
 }
 
 impl PipelineOptions {
-    pub(crate) fn settings(&self, input: &InputOptions) -> Result<Settings> {
+    pub(crate) fn build(&self, input: &InputOptions) -> Result<Pipeline> {
         let mut settings = self.cluster.settings(self.model)?;
         self.image.apply(&input.images, &mut settings)?;
         if let Some(preset) = self.stmsgal_preset {
@@ -241,8 +147,13 @@ impl PipelineOptions {
         }
         if let Some(device) = self.device {
             device.check()?;
+            if device != Device::Cpu && settings.model == Model::Diffusion {
+                return Err(
+                    "--device has no effect on the model diffusion, which runs on the CPU".into()
+                );
+            }
             settings.set_device(device);
         }
-        Ok(settings)
+        Ok(self.memory.into_iter().fold(settings.into(), Pipeline::memory_limit))
     }
 }

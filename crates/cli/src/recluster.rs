@@ -5,7 +5,8 @@ use histotope::Pipeline;
 
 use crate::Result;
 use crate::finish::OutputOptions;
-use crate::options::{ClusterOptions, InputOptions};
+use crate::input::InputOptions;
+use crate::options::ClusterOptions;
 use crate::terminal::Progress;
 
 #[derive(Args)]
@@ -28,7 +29,7 @@ impl Recluster {
         let progress = Progress::start("reading");
         let embedding = self.input.stored()?.obsm(&self.embedding)?;
         let tissue = self.input.read()?;
-        let finish = self.output.prepare(&tissue)?;
+        let finish = self.output.prepare(&tissue, None)?;
         let found = Pipeline::from(settings)
             .monitor(progress.monitor())
             .recluster(&tissue, embedding.view())?;

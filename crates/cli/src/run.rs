@@ -1,11 +1,17 @@
 //! `histotope run`.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
 use clap::Args;
-use histotope::{Pipeline, Settings, Tissue};
+use histotope::models::Checkpoints;
+use histotope::{CheckpointFile, Model};
 
 use crate::Result;
 use crate::finish::OutputOptions;
-use crate::options::{InputOptions, PipelineOptions};
+use crate::input::InputOptions;
+use crate::options::PipelineOptions;
 use crate::terminal::Progress;
 
 #[derive(Args)]
@@ -14,6 +20,15 @@ pub(crate) struct Run {
     output: OutputOptions,
     #[command(flatten)]
     pipeline: PipelineOptions,
+
+    /// Save a neural model's training here as it goes, and resume from it; removed once the result is written
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+
+    /// The time between two checkpoints
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, requires = "checkpoint")]
+    checkpoint_every: u64,
+
     #[command(flatten)]
     input: InputOptions,
 }
@@ -26,20 +41,24 @@ impl Run {
                     .into(),
             );
         }
-        let settings = self.pipeline.settings(&self.input)?;
+        let mut pipeline = self.pipeline.build(&self.input)?;
+        if let Some(file) = &self.checkpoint {
+            if pipeline.settings().model == Model::Diffusion {
+                return Err(
+                    "--checkpoint has no effect on the model diffusion, which is not trained"
+                        .into(),
+                );
+            }
+            let every = Duration::from_secs(self.checkpoint_every);
+            pipeline =
+                pipeline.checkpoints(Checkpoints::new(Arc::new(CheckpointFile::new(file)), every));
+        }
         let progress = Progress::start("reading");
-        fit_and_write(&self.input.read()?, settings, &self.output, self.input.title(), progress)
+        let tissue = self.input.read()?;
+        let saving = self.checkpoint.is_some().then(|| progress.monitor());
+        let finish = self.output.prepare(&tissue, saving)?;
+        let (fitted, found) = pipeline.monitor(progress.monitor()).fit(&tissue)?;
+        finish.write(&found, Some(&fitted), self.input.title(), progress)?;
+        Ok(self.checkpoint.map_or(Ok(()), |file| CheckpointFile::new(file).remove())?)
     }
-}
-
-pub(crate) fn fit_and_write(
-    tissue: &Tissue,
-    settings: Settings,
-    output: &OutputOptions,
-    title: String,
-    progress: Progress,
-) -> Result {
-    let finish = output.prepare(tissue)?;
-    let (fitted, found) = Pipeline::from(settings).monitor(progress.monitor()).fit(tissue)?;
-    finish.write(&found, Some(&fitted), title, progress)
 }

@@ -6,7 +6,7 @@ use histotope::io::Error;
 use histotope::output::EMBEDDING;
 
 use crate::Result;
-use crate::options::InputOptions;
+use crate::input::InputOptions;
 use crate::terminal::say;
 
 #[derive(Args)]

@@ -62,15 +62,30 @@ pub enum Error {
     /// A pipeline cannot be saved, or a saved one cannot be opened.
     #[error("the pipeline in {} {verdict}: {cause}", folder.display())]
     Saved { folder: std::path::PathBuf, verdict: &'static str, cause: String },
+
+    /// The file that should hold a checkpoint holds something else.
+    #[error("{} is no checkpoint ({cause}); name another file, or remove it", file.display())]
+    Checkpoint { file: std::path::PathBuf, cause: String },
+
+    /// A result was written by a later version.
+    #[error("{} needs a newer histotope: it has format {found}, and this version reads up to {known}", file.display())]
+    LaterResult { file: std::path::PathBuf, found: u32, known: u32 },
 }
 
 impl Error {
     /// Whether the work stopped because its [`Monitor`](crate::Monitor) was cancelled.
     pub fn is_cancelled(&self) -> bool {
         use histotope_core::Error::Cancelled;
-        matches!(
-            self,
-            Self::Core(Cancelled) | Self::Models(histotope_models::Error::Core(Cancelled))
-        )
+        use histotope_models::Error as Models;
+        match self {
+            Self::Core(fault)
+            | Self::Preprocess(histotope_preprocess::Error::Core(fault))
+            | Self::Graph(histotope_graph::Error::Core(fault))
+            | Self::Cluster(histotope_cluster::Error::Core(fault))
+            | Self::Models(Models::Core(fault)) => matches!(fault, Cancelled),
+            #[cfg(feature = "output")]
+            Self::Analysis(histotope_analysis::Error::Core(fault)) => matches!(fault, Cancelled),
+            _ => false,
+        }
     }
 }

@@ -64,6 +64,8 @@ pub use histotope_preprocess as preprocess;
 pub use histotope_report as report;
 #[cfg(feature = "simulate")]
 pub use histotope_simulate as simulate;
+#[cfg(all(feature = "neural", feature = "output"))]
+pub use pipeline::CheckpointFile;
 #[cfg(feature = "pipeline")]
 pub use pipeline::{Domains, FittedPipeline, Method, Model, Pipeline, Settings};
 #[cfg(feature = "pipeline")]

@@ -96,7 +96,7 @@ impl<'a> Analysed<'a> {
         self.trajectory = self.trajectory(graph, labels)?;
         if steps.umap {
             let layout =
-                steps.layout.seed(settings.seed.0).fit(encoding.embedding.view(), graph)?;
+                steps.layout.clone().seed(settings.seed.0).fit(encoding.embedding.view(), graph)?;
             self.layout = Some(self.found.for_all_spots(layout.view()));
         }
         if steps.paga {

@@ -16,7 +16,7 @@ use crate::Result;
 /// # Ok::<(), histotope::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(remote = "Self", default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Analysis {
     /// Whether the embedding is laid out in two dimensions.
@@ -45,6 +45,8 @@ pub struct Analysis {
     pub deconvolution: Deconvolution,
 }
 
+histotope_core::checked_serde!(Analysis);
+
 impl Default for Analysis {
     fn default() -> Self {
         Self {
@@ -65,17 +67,25 @@ impl Default for Analysis {
 }
 
 impl Analysis {
-    /// Checks the settings against a tissue and, if it is known, its number of domains.
+    /// Checks the settings.
     ///
     /// # Errors
-    /// If a setting is out of range, or names a gene, spot or domain that there cannot be.
-    pub fn check(&self, tissue: &Tissue, domains: Option<usize>) -> Result<()> {
+    /// If one is out of range.
+    pub fn check(&self) -> Result<()> {
         check::nonzero("analysis.neighbours", self.neighbours)?;
         self.layout.check()?;
         self.pseudotime.check()?;
         self.deconvolution.check()?;
         let seed = self.layout.seed;
-        check::parameter("layout.seed", seed.0, seed == Seed(0), "none; set `seed` at the top")?;
+        Ok(check::parameter("layout.seed", seed.0, seed == Seed(0), "none; set `seed` at the top")?)
+    }
+
+    /// Checks the settings against a tissue and, if it is known, its number of domains.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check), or if they name a gene, spot or domain that there cannot be.
+    pub fn check_against(&self, tissue: &Tissue, domains: Option<usize>) -> Result<()> {
+        self.check()?;
         for (setting, name) in [("root", &self.root), ("reference", &self.markers.reference)] {
             let Some(name) = name else { continue };
             let exists = name.parse().is_ok_and(|at| domains.is_none_or(|count| count > at));

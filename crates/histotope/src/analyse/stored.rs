@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Analysis, Modalities};
-use crate::output::{EMBEDDING, Output, RESULT};
+use crate::output::{EMBEDDING, FORMAT_VERSION, Output, RESULT};
 use crate::{Domains, Error, FittedPipeline, Result, Settings};
 
 /// The folder of an earlier result, to which analyses can be added without finding the domains again.
@@ -45,11 +45,18 @@ impl<'a> StoredResult<'a> {
     /// Opens the result in `folder`. `tissue` is what was read from its `result.h5ad`.
     ///
     /// # Errors
-    /// If that file is no result of this program, or has other spots than `tissue`.
+    /// If that file is no result of this program, is of a later format, or has other spots than `tissue`.
     pub fn open(tissue: &'a Tissue, folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref().to_owned();
         let stored = Stored::open(folder.join(RESULT))?;
         let record = stored.element("uns/histotope")?;
+        if let Some(found) = field(&record, "format_version").filter(|&it| it > FORMAT_VERSION) {
+            return Err(Error::LaterResult {
+                file: folder.join(RESULT),
+                found,
+                known: FORMAT_VERSION,
+            });
+        }
         let found = restore(tissue, &stored, &record)?;
         let modalities = Modalities::stored(tissue, &stored, &found);
         Ok(Self { tissue, folder, found, modalities, record })
@@ -64,10 +71,10 @@ impl<'a> StoredResult<'a> {
     /// the plots afresh. The domains stay as they are.
     ///
     /// # Errors
-    /// As [`Analysis::check`], or if a file cannot be written.
+    /// As [`Analysis::check_against`], or if a file cannot be written.
     pub fn update(mut self) -> Result<()> {
         let analysis = &self.found.settings.analysis;
-        analysis.check(self.tissue, Some(self.found.labels.group_count()))?;
+        analysis.check_against(self.tissue, Some(self.found.labels.group_count()))?;
         if let Element::Group(entries) = &mut self.record {
             entries.insert("analysis".into(), json!(analysis).into());
         }

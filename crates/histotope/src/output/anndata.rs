@@ -11,7 +11,7 @@ use super::Output;
 use crate::{Domains, Result};
 
 /// The layout of what is added. It rises when an element is renamed or changes its meaning.
-const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 
 impl Domains {
     /// Writes the input of `tissue` whole, with these domains, their embedding and the settings.

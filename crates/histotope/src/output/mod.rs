@@ -6,11 +6,12 @@ pub(crate) mod plots;
 
 use std::path::Path;
 
-use histotope_core::{Column, SparseMatrix, Table, Tissue};
+use histotope_core::{Column, Monitor, SparseMatrix, Table, Tissue};
 use histotope_io::{check_output, write_atomically, write_csv, write_h5ad, write_parquet};
 use histotope_preprocess::{Normalisation, log1p};
 use histotope_report::TissueMap;
 
+pub(crate) use self::anndata::FORMAT_VERSION;
 use crate::analyse::{Analysed, Modalities};
 use crate::{Domains, FittedPipeline, Result, Scores};
 
@@ -54,12 +55,14 @@ pub struct Output<'a> {
     pub(crate) scores: Vec<(String, f64)>,
     /// Those of a stored result, whose model is not at hand.
     pub(crate) modalities: Option<Modalities>,
+    pub(crate) monitor: Monitor,
 }
 
 impl<'a> Output<'a> {
     /// The output for the domains `found` in `tissue`.
     pub fn new(tissue: &'a Tissue, found: &'a Domains) -> Self {
-        Self { tissue, found, title: None, scores: Vec::new(), modalities: None }
+        let (scores, monitor) = (Vec::new(), Monitor::default());
+        Self { tissue, found, title: None, scores, modalities: None, monitor }
     }
 
     /// Sets the heading of the report.
@@ -72,6 +75,12 @@ impl<'a> Output<'a> {
     #[must_use]
     pub fn scores(self, scores: Scores) -> Self {
         Self { scores: scores.iter().map(|(name, value)| (name.into(), value)).collect(), ..self }
+    }
+
+    /// Reports progress to `monitor`. If that is cancelled before the first file is written, none is.
+    #[must_use]
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
     }
 
     /// Checks that `folder` can be written, and that this would replace none of the tissue's inputs.
@@ -128,9 +137,11 @@ impl<'a> Output<'a> {
         store: impl FnOnce(&Analysed) -> Result<()> + Send,
     ) -> Result<()> {
         let tissue = self.tissue;
+        self.monitor.report("analysing", 0, 1)?;
         let expression = log_normalised(tissue)?;
         let mut analysed = Analysed::new(tissue, self.found, &expression)?;
         analysed.modalities = analysed.modalities.or_else(|| self.modalities.clone());
+        self.monitor.report("writing the results", 0, 1)?;
         clear()?;
         let data = || {
             store(&analysed)?;

@@ -2,9 +2,9 @@
 
 use histotope_cluster::{Clusterer, Stability, Views};
 use histotope_core::ndarray::Array2;
-use histotope_core::{Graph, Labels, Monitor, Seed, Tissue};
+use histotope_core::{Graph, Labels, Seed, Tissue};
 use histotope_metrics::morans_i_dense;
-use histotope_models::{Diffusion, Encoder, Encoding};
+use histotope_models::{Diffusion, Encoding};
 use histotope_preprocess::Pca;
 
 use super::assign::Assigner;
@@ -29,6 +29,7 @@ impl Pipeline {
         layout: &Layout,
         settings: &Settings,
     ) -> Result<(Division, Assigner)> {
+        self.monitor.report("clustering", 0, 1)?;
         let components = principal_views(encoding, settings)?;
         let unsmoothed = encoding.unsmoothed.take();
         let mut views = Views::new(components.iter().map(|view| view.view()), &layout.graph)?;
@@ -84,20 +85,12 @@ impl Pipeline {
 }
 
 /// The evidence for a consensus on an embedding that comes without any.
-pub(super) fn unsmoothed(
-    tissue: &Tissue,
-    layout: &Layout,
-    seed: Seed,
-) -> Result<Option<Array2<f32>>> {
+pub(super) fn unsmoothed(tissue: &Tissue, layout: &Layout, seed: Seed) -> Result<Array2<f32>> {
     let (_, data) = Diffusion::preprocessing().fit(tissue)?;
     let rows: Vec<_> =
         layout.spots.iter().flat_map(|spot| data.spots.binary_search(spot)).collect();
     let expression = data.expression.select_rows(&rows)?;
-    Ok(Diffusion::new()
-        .rounds(1)
-        .fit(&layout.with(&expression)?, seed, &Monitor::default())?
-        .1
-        .unsmoothed)
+    Ok(Diffusion::new().unsmoothed(&layout.with(&expression)?, seed)?)
 }
 
 /// The principal components of each view, or of the embedding where there are no views.

@@ -71,6 +71,8 @@ pub(super) fn conclude(
 ) -> Result<Settings> {
     expression.map_or(Ok(()), |expression| domains.weigh_genes(expression))?;
     let mut settings = domains.settings.clone();
+    // The machine that applies the pipeline need not have this one's device.
+    settings.morphology.iter_mut().for_each(|morphology| morphology.device = Default::default());
     if domains.encoding.fusion.as_ref().is_some_and(|fusion| !fusion.uses_image()) {
         settings.morphology = None;
         let pictured = layout.sections.names().iter().all(|name| tissue.image(name).is_some());

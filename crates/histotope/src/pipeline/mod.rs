@@ -1,6 +1,8 @@
 //! The stages, composed.
 
 mod assign;
+#[cfg(all(feature = "neural", feature = "output"))]
+mod checkpoint;
 mod choice;
 mod divide;
 mod domains;
@@ -8,15 +10,19 @@ mod fitted;
 #[cfg(feature = "neural")]
 mod image;
 mod layout;
+mod memory;
 mod plan;
 #[cfg(feature = "output")]
 mod saved;
 mod settings;
+mod settings_text;
 #[cfg(feature = "output")]
 mod tensors;
 
 use std::sync::Arc;
 
+#[cfg(all(feature = "neural", feature = "output"))]
+pub use checkpoint::CheckpointFile;
 pub use choice::{Method, Model};
 pub use domains::Domains;
 pub use fitted::FittedPipeline;
@@ -53,6 +59,7 @@ pub struct Pipeline {
     own_clusterer: Option<Arc<dyn Clusterer>>,
     #[cfg(feature = "neural")]
     image_features: Option<Arc<histotope_core::ndarray::Array2<f32>>>,
+    memory_limit: Option<u64>,
     monitor: Monitor,
 }
 
@@ -114,21 +121,37 @@ impl Pipeline {
         Self { monitor, ..self }
     }
 
+    /// Lets the training of a neural model be resumed; see [`CheckpointFile`].
+    #[cfg(feature = "neural")]
+    #[must_use]
+    pub fn checkpoints(mut self, checkpoints: histotope_models::Checkpoints) -> Self {
+        for training in self.settings.trainings() {
+            training.checkpoints = Some(checkpoints.clone());
+        }
+        self
+    }
+
+    /// The settings as given.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// Checks the settings against `tissue` without doing the work, and returns them resolved.
     ///
     /// # Errors
-    /// If a setting is out of range, there are fewer spots than domains, the model cannot fit in
-    /// memory, or several sections evidently lie on top of each other without being told apart.
+    /// If a setting is out of range, there are fewer spots than domains, the run cannot fit in
+    /// [memory](Self::memory), or several sections evidently lie on top of each other without
+    /// being told apart.
     pub fn check(&self, tissue: &Tissue) -> Result<Settings> {
-        let settings = self.settings.resolved(self.own_clusterer.is_some())?;
-        let spots = tissue.in_tissue().iter().filter(|&&inside| inside).count();
+        let (settings, spots) = (self.resolved()?, spots_inside(tissue));
         check_domains(&settings, spots)?;
         self.encoder(&settings).check(spots)?;
+        self.check_memory(tissue, &settings)?;
         layout::check_sections(tissue)?;
         #[cfg(feature = "neural")]
         self.check_image(tissue, &settings)?;
         #[cfg(feature = "output")]
-        settings.analysis.check(tissue, settings.domains)?;
+        settings.analysis.check_against(tissue, settings.domains)?;
         Ok(settings)
     }
 
@@ -149,6 +172,7 @@ impl Pipeline {
         self.monitor.report("preprocessing", 0, 1)?;
         let (preprocessor, data) = settings.recipe().fit(tissue)?;
         check_domains(&settings, data.spots.len())?;
+        self.monitor.report("joining neighbours", 0, 1)?;
         let layout = Layout::new(tissue, data.spots, &settings)?;
         #[cfg(feature = "neural")]
         let (layout, settings) =
@@ -203,15 +227,23 @@ impl Pipeline {
         let mut encoding = Encoding::new(embedding.select(Axis(0), &spots));
         let layout = Layout::new(tissue, spots, &settings)?;
         if settings.clusterer == Method::Consensus && self.own_clusterer.is_none() {
-            encoding.unsmoothed = divide::unsmoothed(tissue, &layout, settings.seed)?;
+            encoding.unsmoothed = Some(divide::unsmoothed(tissue, &layout, settings.seed)?);
         }
         let (division, _) = self.divide(&mut encoding, &layout, &settings)?;
         Domains::new(tissue, &layout, division, encoding, settings)
     }
 
+    fn resolved(&self) -> Result<Settings> {
+        self.settings.check().map(|()| self.settings.resolved(self.own_clusterer.is_some()))
+    }
+
     fn encoder(&self, settings: &Settings) -> Arc<dyn Encoder> {
         self.own_encoder.clone().unwrap_or_else(|| settings.encoder())
     }
+}
+
+fn spots_inside(tissue: &Tissue) -> usize {
+    tissue.in_tissue().iter().filter(|&&inside| inside).count()
 }
 
 fn check_domains(settings: &Settings, spots: usize) -> Result<()> {
@@ -221,7 +253,7 @@ fn check_domains(settings: &Settings, spots: usize) -> Result<()> {
 
 /// Removes the batch effects from the embedding and every view.
 fn align(encoding: &mut Encoding, layout: &Layout, settings: &Settings) -> Result<HarmonyFit> {
-    let harmony = settings.harmony.seed(settings.seed.0);
+    let harmony = settings.harmony.clone().seed(settings.seed.0);
     for view in encoding.views.iter_mut().chain(&mut encoding.unsmoothed) {
         *view = harmony.fit_transform(view.view(), &layout.sections)?.1;
     }

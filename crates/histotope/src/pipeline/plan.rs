@@ -42,6 +42,8 @@ impl Pipeline {
             (settings.refine == Some(true))
                 .then(|| "smooth the labels by a vote among neighbours".into()),
         );
+        let gibibytes = self.memory(tissue)? as f64 / f64::from(1 << 30);
+        steps.push(format!("take about {gibibytes:.1} GiB of memory"));
         Ok(steps.iter().map(|step| format!("  {step}")).collect::<Vec<_>>().join("\n"))
     }
 }

@@ -1,11 +1,10 @@
 //! A fitted pipeline on disk: its numbers as safetensors, and the rest as JSON.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use histotope_core::{Entry, Persist, State};
+use histotope_core::{Persist, State};
 use histotope_io::write_atomically;
 use histotope_models::{FittedDiffusion, FittedEncoder};
 use serde::{Deserialize, Serialize};
@@ -27,7 +26,7 @@ struct Manifest {
     /// Ties the two files together, and shows damage to the numbers.
     tensors_crc32: u32,
     settings: Value,
-    texts: BTreeMap<String, Vec<String>>,
+    texts: tensors::Texts,
 }
 
 impl FittedPipeline {
@@ -53,19 +52,15 @@ impl FittedPipeline {
             .with_part("encoder", self.encoder.to_state())
             .with_part("batches", self.batches.as_ref().map(Persist::to_state).unwrap_or_default())
             .with_part("assigner", self.assigner.to_state());
-        let numbers =
-            tensors::encode(&state).map_err(|cause| fault(folder, "cannot be written", cause))?;
-        let texts = state.iter().filter_map(|(name, entry)| match entry {
-            Entry::Text(texts) => Some((name.to_owned(), texts.clone())),
-            _ => None,
-        });
+        let numbers = tensors::encode(&state, None)
+            .map_err(|cause| fault(folder, "cannot be written", cause))?;
         let manifest = Manifest {
             format_version: FORMAT_VERSION,
             written_by: concat!("histotope ", env!("CARGO_PKG_VERSION")).into(),
             encoder: self.encoder_name.clone(),
             tensors_crc32: crc32fast::hash(&numbers),
             settings: json!(self.settings.in_use()?),
-            texts: texts.collect(),
+            texts: tensors::texts(&state),
         };
         create_folder(folder)?;
         write_atomically(folder.join(TENSORS), |file| file.write_all(&numbers))?;
@@ -135,12 +130,7 @@ impl FittedPipeline {
                 "{TENSORS} is not the one that was saved with {MANIFEST}"
             )));
         }
-        let texts = manifest.texts.into_iter().map(|(name, texts)| (name, Entry::Text(texts)));
-        let state: State = tensors::decode(&numbers)
-            .map_err(|cause| damaged(&cause))?
-            .into_iter()
-            .chain(texts)
-            .collect();
+        let state = tensors::decode(&numbers, manifest.texts).map_err(|cause| damaged(&cause))?;
 
         let name = manifest.encoder;
         let encoder =

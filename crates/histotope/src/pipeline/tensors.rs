@@ -1,11 +1,27 @@
 //! The numbers of a state, as safetensors.
 
+use std::collections::{BTreeMap, HashMap};
+
 use histotope_core::ndarray::ArrayD;
 use histotope_core::{Entry, State};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
-pub(super) fn encode(state: &State) -> Result<Vec<u8>, SafeTensorError> {
+/// The entries of a state that safetensors cannot hold.
+pub(super) type Texts = BTreeMap<String, Vec<String>>;
+
+pub(super) fn texts(state: &State) -> Texts {
+    let texts = state.iter().filter_map(|(name, entry)| match entry {
+        Entry::Text(texts) => Some((name.to_owned(), texts.clone())),
+        _ => None,
+    });
+    texts.collect()
+}
+
+pub(super) fn encode(
+    state: &State,
+    metadata: Option<HashMap<String, String>>,
+) -> Result<Vec<u8>, SafeTensorError> {
     fn bytes<T: Copy, const N: usize>(
         array: &ArrayD<T>,
         encode: fn(T) -> [u8; N],
@@ -22,10 +38,10 @@ pub(super) fn encode(state: &State) -> Result<Vec<u8>, SafeTensorError> {
     let views = arrays.iter().map(|(name, dtype, (shape, bytes))| {
         Ok((*name, TensorView::new(*dtype, shape.to_vec(), bytes)?))
     });
-    safetensors::serialize(views.collect::<Result<Vec<_>, SafeTensorError>>()?, None)
+    safetensors::serialize(views.collect::<Result<Vec<_>, SafeTensorError>>()?, metadata)
 }
 
-pub(super) fn decode(bytes: &[u8]) -> Result<Vec<(String, Entry)>, SafeTensorError> {
+pub(super) fn decode(bytes: &[u8], texts: Texts) -> Result<State, SafeTensorError> {
     fn array<T, const N: usize>(view: &TensorView, decode: fn([u8; N]) -> T) -> Option<ArrayD<T>> {
         ArrayD::from_shape_vec(
             view.shape(),
@@ -42,5 +58,6 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Vec<(String, Entry)>, SafeTensorErr
         };
         Ok((name, entry.ok_or(SafeTensorError::TensorInvalidInfo)?))
     };
-    SafeTensors::deserialize(bytes)?.tensors().into_iter().map(entry).collect()
+    let texts = texts.into_iter().map(|(name, texts)| Ok((name, Entry::Text(texts))));
+    SafeTensors::deserialize(bytes)?.tensors().into_iter().map(entry).chain(texts).collect()
 }

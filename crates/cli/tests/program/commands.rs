@@ -1,68 +1,11 @@
-//! The program, as a user runs it.
+//! Each command, and the folders that they leave.
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
 
-use histotope::Tissue;
 use histotope::io::{Additions, Element, Stored, read, write_h5ad};
-use histotope::ndarray::Axis;
-use histotope::simulate::Simulation;
-use tempfile::TempDir;
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/io");
-
-/// A folder with two simulated sections, `a.h5ad` and `b.h5ad`.
-fn folder() -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, spots) in [("a.h5ad", 600), ("b.h5ad", 500)] {
-        let tissue = Simulation::new(spots).genes(100).domains(3).build().unwrap().tissue;
-        write_h5ad(&tissue, &Additions::new(), folder.path().join(name)).unwrap();
-    }
-    folder
-}
-
-fn histotope(folder: &Path, arguments: &str) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_histotope"))
-        .current_dir(folder)
-        .args(arguments.split(' '))
-        .output()
-        .unwrap()
-}
-
-fn succeeds(folder: &Path, arguments: &str) -> String {
-    let output = histotope(folder, arguments);
-    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn fails(folder: &Path, arguments: &str) -> String {
-    let output = histotope(folder, arguments);
-    assert_eq!(output.status.code(), Some(1), "{arguments}");
-    String::from_utf8(output.stderr).unwrap()
-}
-
-/// Writes the given spots of `a.h5ad` as another input.
-fn write_spots(folder: &Path, name: &str, spots: &[usize]) {
-    let whole = read(folder.join("a.h5ad")).unwrap();
-    let part = Tissue::named(
-        whole.expression().select_rows(spots).unwrap(),
-        whole.positions().select(Axis(0), spots),
-        (0..spots.len()).map(|spot| format!("s{spot}")).collect(),
-        whole.gene_names().to_vec(),
-    );
-    write_h5ad(&part.unwrap(), &Additions::new(), folder.join(name)).unwrap();
-}
-
-fn domains(result: &Path) -> histotope::Labels {
-    Stored::open(result.join("result.h5ad"))
-        .unwrap()
-        .obs()
-        .unwrap()
-        .column("domain")
-        .unwrap()
-        .to_labels()
-}
+use crate::support::{FIXTURES, domains, fails, folder, histotope, succeeds, write_spots};
 
 #[test]
 fn the_demo_leaves_a_picture_and_a_report() {
@@ -276,4 +219,33 @@ fn a_decoder_that_panics_gives_one_line_of_error() {
     fs::copy(fixtures.join("counts.parquet"), folder.path().join("counts.parquet")).unwrap();
     let said = fails(folder.path(), "inspect counts.parquet --positions damaged.parquet");
     assert!(said.starts_with("error: damaged.parquet") && said.lines().count() == 1, "{said}");
+}
+
+#[test]
+fn completions_offer_the_commands_and_their_choices() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = succeeds(Path::new("."), &format!("completions {shell}"));
+        assert!(script.contains("recluster") && script.contains("stmsgal"), "{shell}");
+    }
+}
+
+#[test]
+fn applying_takes_the_options_of_analysis() {
+    let folder = folder();
+    succeeds(folder.path(), "run a.h5ad --out fit --domains 3");
+    succeeds(folder.path(), "apply fit b.h5ad --out new --paga");
+    assert!(Stored::open(folder.path().join("new/result.h5ad")).unwrap().contains("uns/paga"));
+}
+
+#[test]
+fn a_result_of_a_later_format_is_refused_and_left_alone() {
+    let folder = folder();
+    let (here, result) = (folder.path(), folder.path().join("later/result.h5ad"));
+    let record = Element::group([("format_version", Element::from(2_i64))]);
+    fs::create_dir(here.join("later")).unwrap();
+    let additions = Additions::new().uns("histotope", record);
+    write_h5ad(&read(here.join("a.h5ad")).unwrap(), &additions, &result).unwrap();
+    let before = fs::read(&result).unwrap();
+    assert!(fails(here, "analyse later --paga").contains("needs a newer histotope"));
+    assert!(fs::read(&result).unwrap() == before);
 }

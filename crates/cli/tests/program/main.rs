@@ -1,0 +1,5 @@
+//! The program, as a user runs it.
+
+mod commands;
+mod long_runs;
+mod support;
