@@ -18,7 +18,5 @@ pub fn best_seconds<T>(mut work: impl FnMut() -> T) -> (f64, T) {
 
 /// The middle of at least one value.
 pub fn median(values: &[f64]) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
+    histotope_core::median(&mut values.to_vec()).expect("there are values")
 }
