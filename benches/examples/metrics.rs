@@ -31,9 +31,11 @@ fn main() -> Result {
         contest.time("Davies-Bouldin", || metrics::davies_bouldin(points, &found))?;
         contest.time("Calinski-Harabasz", || metrics::calinski_harabasz(points, &found))?;
         contest.time("S_Dbw", || SDbw::default().score(points, &found))?;
-        let silhouette = || Silhouette::default().score(points.slice(s![..few, ..]), &first);
+        let silhouette =
+            || Silhouette::new().sample(few).score(points.slice(s![..few, ..]), &first);
         contest.time(&format!("Silhouette of {few}"), silhouette)?;
-        contest.time("MRRE", || Mrre::default().score(points, points.slice(s![.., ..2])))?;
+        let mrre = || Mrre::default().score(points, points.slice(s![.., ..2]));
+        contest.time(if spots > 5000 { "MRRE of a sample" } else { "MRRE" }, mrre)?;
         contest.time("Moran's I", || metrics::morans_i(&graph, &genes))?;
         contest.time("PAS", || metrics::pas(positions, &found, None))?;
         contest.time("CHAOS", || metrics::chaos(positions, &found, None))?;

@@ -13,6 +13,8 @@ from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph, radius_neighbors_graph
 from timing import best_seconds
 
+SHAPES = ("Spatial", "3-D", "Clumped")
+
 
 def symmetric(directed: Any) -> Any:
     return directed.maximum(directed.T)
@@ -32,9 +34,20 @@ def scipy_radius(positions: Any, radius: float) -> Any:
     return joined(pairs[:, 0], pairs[:, 1], len(positions))
 
 
-def measure(folder: Path) -> dict[str, float]:
-    positions, embedding = (np.load(folder / f"{name}.npy") for name in ("positions", "embedding"))
-    spots, radius = len(positions), 1.6 / np.sqrt(len(positions))
+def in_space(folder: Path, shape: str) -> dict[str, float]:
+    positions = np.load(folder / f"{shape}.npy")
+    radius = float(np.load(folder / f"{shape} radius.npy")[0])
+    tasks = {
+        "6 nearest|SciPy": lambda: scipy_nearest(positions),
+        "6 nearest|scikit-learn": lambda: symmetric(kneighbors_graph(positions, 6, n_jobs=-1)),
+        "radius|SciPy": lambda: scipy_radius(positions, radius),
+        "radius|scikit-learn": lambda: radius_neighbors_graph(positions, radius),
+    }
+    return {f"{shape} graph, {task}": best_seconds(work) for task, work in tasks.items()}
+
+
+def in_embedding(embedding: Any) -> dict[str, float]:
+    spots = len(embedding)
     found = {}
 
     def exact() -> None:
@@ -47,12 +60,6 @@ def measure(folder: Path) -> dict[str, float]:
         umap(found["exact"][1], found["exact"][0], n_obs=spots, n_neighbors=15)
 
     tasks = {
-        "Spatial graph, 6 nearest|SciPy": lambda: scipy_nearest(positions),
-        "Spatial graph, 6 nearest|scikit-learn": lambda: symmetric(
-            kneighbors_graph(positions, 6, n_jobs=-1)
-        ),
-        "Spatial graph, radius|SciPy": lambda: scipy_radius(positions, radius),
-        "Spatial graph, radius|scikit-learn": lambda: radius_neighbors_graph(positions, radius),
         "Exact neighbours|scikit-learn": exact,
         "Approximate neighbours|pynndescent": approximate,
         "Connectivities|scanpy": connectivities,
@@ -64,7 +71,15 @@ def measure(folder: Path) -> dict[str, float]:
     seconds = {task: best_seconds(work) for task, work in tasks.items()}
     hits = (found["rough"][:, 1:, None] == found["exact"][1][:, None, :]).any(axis=2)
     print(f"{spots} spots: pynndescent has recall {hits.mean():.4f}", file=sys.stderr)
-    return {f"{spots}|{task}": time for task, time in seconds.items()}
+    return seconds
+
+
+def measure(folder: Path) -> dict[str, float]:
+    embedding = np.load(folder / "embedding.npy")
+    seconds = {k: v for shape in SHAPES for k, v in in_space(folder, shape).items()}
+    if len(embedding) <= 100_000:
+        seconds |= in_embedding(embedding)
+    return {f"{len(embedding)}|{task}": time for task, time in seconds.items()}
 
 
 if __name__ == "__main__":

@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 use std::fmt::Debug;
 
-use histotope_core::{Graph, Labels, Seed, check};
-use histotope_graph::NearestNeighbours;
+use histotope_core::{Labels, Seed, check};
 use ndarray::{ArrayView2, Axis, CowArray, Ix2};
 
 use crate::{Error, Result};
 
-/// The nearest points that graph methods join by default: scanpy's 15, less the point itself.
-pub(crate) const NEIGHBOURS: usize = 14;
+/// The most points that a method fits on by default. More would hardly move a cluster.
+pub(crate) const SAMPLE: usize = 100_000;
 
 /// A method that divides an embedding into a given number of clusters.
 ///
@@ -76,17 +75,6 @@ pub(crate) fn check_sample(sample: Option<usize>, clusters: usize) -> Result<()>
     Ok(check::parameter("sample", size, size >= clusters, format_args!("at least {clusters}"))?)
 }
 
-/// The graph on which graph methods cluster points.
-pub(crate) fn neighbour_graph(
-    points: ArrayView2<f32>,
-    clusters: usize,
-    neighbours: usize,
-    seed: Seed,
-) -> Result<Graph> {
-    check_points(points, clusters)?;
-    Ok(NearestNeighbours::new(neighbours).seed(seed.0).find(points)?.connectivities()?)
-}
-
 /// At most `size` of the rows, drawn by `seed`.
 pub(crate) fn sample_rows(
     points: ArrayView2<'_, f32>,
@@ -104,6 +92,17 @@ pub(crate) fn group_sizes(groups: &[u32], count: usize) -> Vec<usize> {
     let mut sizes = vec![0; count];
     groups.iter().for_each(|&group| sizes[group as usize] += 1);
     sizes
+}
+
+/// The group with the most `ballots`; of equals, the first. `votes` has a 0 for each group, before and after.
+pub(crate) fn commonest(
+    ballots: impl Iterator<Item = usize> + Clone,
+    votes: &mut [u32],
+) -> Option<usize> {
+    ballots.clone().for_each(|group| votes[group] += 1);
+    // Clearing a count as it is read leaves only each group's first ballot in the running.
+    let counted = ballots.map(|group| (std::mem::take(&mut votes[group]), group));
+    counted.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|best| best.1)
 }
 
 /// Gives each empty group the point with the highest `claim(point, its group, the empty group)`,

@@ -14,7 +14,7 @@ pub enum Error {
 
     /// Neighbours could not be found.
     #[error(transparent)]
-    Graph(#[from] histotope_graph::Error),
+    Graph(histotope_graph::Error),
 
     /// Labels could not be compared.
     #[error(transparent)]
@@ -44,4 +44,14 @@ pub enum Error {
     /// The failure of a [`Clusterer`](crate::Clusterer) from another crate.
     #[error(transparent)]
     Foreign(#[from] Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// What any stage can meet, cancellation above all, is [`Error::Core`] whichever step met it.
+impl From<histotope_graph::Error> for Error {
+    fn from(error: histotope_graph::Error) -> Self {
+        match error {
+            histotope_graph::Error::Core(error) => Self::Core(error),
+            error => Self::Graph(error),
+        }
+    }
 }

@@ -22,6 +22,7 @@ mod kmeans;
 mod matching;
 mod mixture;
 mod panels;
+mod point_graph;
 mod refine;
 mod spectral;
 
@@ -32,8 +33,8 @@ pub use error::{Error, Result};
 pub use kmeans::{KMeans, KMeansFit, KMeansModel};
 pub use matching::match_labels;
 pub use mixture::{
-    Covariance, Criterion, GaussianMixture, MixtureFit, MixtureModel, MixtureSelection, Score,
-    Selection, Start,
+    Covariance, Criterion, GaussianMixture, MixtureFit, MixtureModel, MixtureScore,
+    MixtureSelection, MixtureSelectionFit, Start,
 };
 pub use refine::Refinement;
-pub use spectral::{Assignment, Spectral, SpectralFit};
+pub use spectral::{Spectral, SpectralAssignment, SpectralFit};

@@ -1,17 +1,18 @@
 //! Smoothing labels by a vote among spatial neighbours.
 
-use histotope_core::{Labels, check, setters};
+use histotope_core::{Labels, check, checked_serde, setters};
 use histotope_graph::{Neighbourhood, Neighbours};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::clusterer::commonest;
 
 /// Gives each spot the commonest label among itself and its neighbours.
 ///
 /// A tie goes to the spot's own label, or else to that of the nearer neighbour. A spot without a
 /// label neither votes nor gets one. A group that would vanish keeps its spots, so K groups stay K.
-/// A round is linear in the neighbours.
+/// Finding the neighbours is n log n, and a round is linear in them.
 ///
 /// ```
 /// use histotope_cluster::Refinement;
@@ -27,7 +28,7 @@ use crate::Result;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Refinement {
@@ -36,6 +37,8 @@ pub struct Refinement {
     /// The most rounds of voting, 1 by default. Voting ends once nothing changes.
     pub rounds: usize,
 }
+
+checked_serde!(Refinement);
 
 impl Default for Refinement {
     fn default() -> Self {
@@ -54,12 +57,7 @@ impl Refinement {
         Self::new(Neighbourhood::Knn(k))
     }
 
-    /// One vote among the spots within `radius`.
-    pub fn within(radius: f64) -> Self {
-        Self::new(Neighbourhood::Radius(radius))
-    }
-
-    setters!(rounds: usize);
+    setters!(neighbourhood: Neighbourhood, rounds: usize);
 
     /// Checks the settings.
     ///
@@ -91,19 +89,10 @@ impl Refinement {
     ) -> Result<Labels> {
         self.check()?;
         check::length("labels", labels.len(), positions.nrows())?;
-        self.apply_among(labels, &self.neighbourhood.neighbours_in_sections(positions, sections)?)
-    }
-
-    /// Like [`apply`](Self::apply), with the voters already found.
-    ///
-    /// # Errors
-    /// If a setting is out of range, or the lengths differ.
-    pub fn apply_among(&self, labels: &Labels, voters: &Neighbours) -> Result<Labels> {
-        self.check()?;
-        check::length("labels", labels.len(), voters.len())?;
+        let voters = self.neighbourhood.neighbours_in_sections(positions, sections)?;
         let mut current = labels.clone();
         for _ in 0..self.rounds {
-            let next = vote(&current, voters)?;
+            let next = vote(&current, &voters)?;
             if next == current {
                 break;
             }
@@ -117,11 +106,7 @@ fn vote(labels: &Labels, voters: &Neighbours) -> Result<Labels> {
     let winner = |votes: &mut Vec<u32>, spot| {
         let own = labels.get(spot)?;
         let others = voters.indices(spot).iter().filter_map(|&voter| labels.get(voter as usize));
-        let ballots = std::iter::once(own).chain(others);
-        ballots.clone().for_each(|group| votes[group] += 1);
-        // Clearing a count as it is read leaves only each group's first ballot in the running.
-        let counted = ballots.map(|group| (std::mem::take(&mut votes[group]), group));
-        counted.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|best| best.1)
+        commonest(std::iter::once(own).chain(others), votes)
     };
     let spots = (0..labels.len()).into_par_iter().with_min_len(1024);
     let mut groups: Vec<_> = spots.map_init(|| vec![0; labels.group_count()], winner).collect();

@@ -1,12 +1,22 @@
 //! The fuzzy weights of UMAP.
 
 use histotope_core::Graph;
+use histotope_linalg::{exp, ln_1p, simd};
 use rayon::prelude::*;
 
 use crate::{Neighbours, Result};
 
 /// No kernel is narrower than this share of the mean distance.
-const LEAST_WIDTH: f64 = 1e-3;
+const LEAST_WIDTH: f32 = 1e-3;
+
+/// Lists whose kernels are fitted side by side, one in each vector lane.
+const LANES: usize = 16;
+
+/// Lists in one task.
+const BLOCK: usize = 32 * LANES;
+
+/// Newton's method takes about five steps. The bound only guarantees an end.
+const MAX_STEPS: usize = 64;
 
 impl Neighbours {
     /// The graph that scanpy calls `connectivities`: UMAP's fuzzy union of the lists (McInnes,
@@ -27,44 +37,90 @@ impl Neighbours {
     /// # Errors
     /// If the lists are those of new points, which index another set.
     pub fn connectivities(&self) -> Result<Graph> {
-        let means = (0..self.len()).map(|point| mean_with_self(self.distances(point)));
-        let overall_mean = means.sum::<f64>() / self.len() as f64;
-        let weights = (0..self.len())
-            .into_par_iter()
-            .flat_map_iter(|point| memberships(self.distances(point), overall_mean))
-            .collect();
-        Ok(Graph::from_directed(&self.to_matrix(weights)?, |low, high| high + low * (1.0 - high))?)
+        rayon::scope(|_| {
+            let weigh = |first: usize| {
+                let (mut weights, mut gaps) = (Vec::new(), Vec::new());
+                for first in (first..self.len().min(first + BLOCK)).step_by(LANES) {
+                    let lists: [_; LANES] = std::array::from_fn(|lane| {
+                        if first + lane < self.len() { self.distances(first + lane) } else { &[] }
+                    });
+                    simd(
+                        #[inline(always)]
+                        || add_memberships(&lists, &mut gaps, &mut weights),
+                    );
+                }
+                weights
+            };
+            let blocks: Vec<_> =
+                (0..self.len()).into_par_iter().step_by(BLOCK).map(weigh).collect();
+            let weights = blocks.concat();
+            drop(blocks);
+            let directed = self.to_matrix(weights)?;
+            Ok(Graph::from_directed(&directed, |low, high| high + low * (1.0 - high))?)
+        })
     }
 }
 
-fn mean_with_self(distances: &[f32]) -> f64 {
-    distances.iter().copied().map(f64::from).sum::<f64>() / (distances.len() + 1) as f64
+/// Adds weights that are 1 up to the nearest distinct neighbour and fall exponentially from there.
+#[inline(always)]
+fn add_memberships(lists: &[&[f32]; LANES], gaps: &mut Vec<[f32; LANES]>, weights: &mut Vec<f32>) {
+    gaps.clear();
+    // A negative gap marks the end of a short list.
+    gaps.resize(lists.iter().map(|list| list.len()).max().unwrap_or(0), [-1.0; LANES]);
+    let mut targets = [0.0; LANES];
+    for (lane, list) in lists.iter().enumerate() {
+        let nearest = list.iter().copied().find(|&distance| distance > 0.0).unwrap_or(0.0);
+        // The point itself counts, at distance 0. Gaps are in units of this mean.
+        let mean = list.iter().copied().map(f64::from).sum::<f64>() / (list.len() + 1) as f64;
+        let per_mean = mean.recip();
+        for (gaps, distance) in gaps.iter_mut().zip(*list) {
+            gaps[lane] = ((f64::from(distance - nearest) * per_mean) as f32).max(0.0);
+        }
+        targets[lane] = ((list.len() + 1) as f32).log2();
+    }
+    let rates = decay_rates(gaps, targets);
+    for gaps in gaps.iter_mut() {
+        for (gap, rate) in gaps.iter_mut().zip(rates) {
+            *gap = weight(*gap, rate);
+        }
+    }
+    for (lane, list) in lists.iter().enumerate() {
+        weights.extend(gaps[..list.len()].iter().map(|weights| weights[lane]));
+    }
 }
 
-/// Weights that are 1 up to the nearest distinct neighbour and fall exponentially from there.
-fn memberships(distances: &[f32], overall_mean: f64) -> impl Iterator<Item = f32> + '_ {
-    let nearest = distances.iter().copied().find(|&distance| distance > 0.0);
-    let mean = nearest.map_or(overall_mean, |_| mean_with_self(distances));
-    let gaps = distances.iter().map(move |&d| f64::from((d - nearest.unwrap_or(0.0)).max(0.0)));
-    let rate = decay_rate(gaps.clone(), (LEAST_WIDTH * mean).recip());
-    gaps.map(move |gap| if gap > 0.0 { (-gap * rate).exp() as f32 } else { 1.0 })
+/// 0 past the end of a list, and where [`exp`] falls no further.
+#[inline(always)]
+fn weight(gap: f32, rate: f32) -> f32 {
+    let (exponent, weight) = (gap * rate, exp(-gap * rate));
+    if (gap >= 0.0) & (exponent < 50.0) { weight } else { 0.0 }
 }
 
-/// The rate, up to `limit`, at which the weights of k neighbours sum to log₂(k + 1).
+/// The rates, up to that of the narrowest kernel, at which the weights sum to their `targets`.
 ///
-/// The logarithm of the sum is convex in the rate, so Newton's method from 0 never overshoots.
-fn decay_rate(gaps: impl ExactSizeIterator<Item = f64> + Clone, limit: f64) -> f64 {
-    let target = ((gaps.len() + 1) as f64).log2();
-    let mut rate = 0.0;
-    while rate < limit {
-        let (sum, slope) = gaps.clone().fold((0.0, 0.0), |(sum, slope), gap| {
-            let weight = f64::from(((-gap * rate) as f32).exp());
-            (sum + weight, slope + gap * weight)
-        });
-        if sum - target < 1e-6 * target || sum == 0.0 {
+/// The logarithm of a sum is convex in the rate, so Newton's method from 0 never overshoots.
+#[inline(always)]
+fn decay_rates(gaps: &[[f32; LANES]], targets: [f32; LANES]) -> [f32; LANES] {
+    let mut rates = [0.0_f32; LANES];
+    for _ in 0..MAX_STEPS {
+        let (mut sums, mut slopes) = ([0.0; LANES], [0.0; LANES]);
+        for gaps in gaps {
+            for lane in 0..LANES {
+                let weight = weight(gaps[lane], rates[lane]);
+                sums[lane] += weight;
+                slopes[lane] += gaps[lane] * weight;
+            }
+        }
+        let before = rates;
+        for lane in 0..LANES {
+            let excess = sums[lane] / targets[lane] - 1.0;
+            let step = ln_1p(excess.max(0.0)) * sums[lane] / slopes[lane].abs();
+            let next = (rates[lane] + step).min(LEAST_WIDTH.recip());
+            rates[lane] = if excess > 1e-6 { next } else { rates[lane] };
+        }
+        if rates == before {
             break;
         }
-        rate += (sum / target).ln() * sum / slope;
     }
-    rate.min(limit)
+    rates
 }

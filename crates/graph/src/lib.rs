@@ -15,6 +15,7 @@
 //! # Ok::<(), histotope_graph::Error>(())
 //! ```
 
+mod batch;
 mod connectivities;
 mod degrees;
 mod embedding;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use histotope_core::{Graph, SparseMatrix};
 
 use crate::Result;
+use crate::batch::{Batch, concatenate, in_order};
 
 /// Each point's neighbours, nearest first, with the distances to them.
 ///
@@ -74,40 +75,13 @@ impl Neighbours {
 
     /// Puts the lists of all batches in order. A point that is in none has no neighbours.
     pub(crate) fn gather(points: usize, candidates: usize, batches: &[Batch]) -> Self {
-        let mut offsets = vec![0; points + 1];
-        for (point, span) in batches.iter().flat_map(|batch| &batch.lists) {
-            offsets[*point as usize + 1] = span.len();
-        }
-        (0..points).for_each(|point| offsets[point + 1] += offsets[point]);
-        let (mut indices, mut distances) = (vec![0; offsets[points]], vec![0.0; offsets[points]]);
-        for batch in batches {
-            for (point, span) in &batch.lists {
-                for (at, &entry) in (offsets[*point as usize]..).zip(&batch.entries[span.clone()]) {
-                    (indices[at], distances[at]) = entry;
-                }
-            }
-        }
+        let (offsets, indices) = concatenate(&in_order(points, batches, |of| &of.indices), &[]);
+        let (_, distances) = concatenate(&in_order(points, batches, |of| &of.distances), &[]);
         Self { offsets, indices, distances, candidates }
     }
 
     #[inline]
     fn span(&self, point: usize) -> Range<usize> {
         self.offsets[point]..self.offsets[point + 1]
-    }
-}
-
-/// The lists that one task found, in the order that suited it.
-#[derive(Default)]
-pub(crate) struct Batch {
-    lists: Vec<(u32, Range<usize>)>,
-    entries: Vec<(u32, f32)>,
-}
-
-impl Batch {
-    /// Adds the list of `point`: each neighbour with its distance.
-    pub(crate) fn push(&mut self, point: u32, neighbours: impl Iterator<Item = (u32, f32)>) {
-        let start = self.entries.len();
-        self.entries.extend(neighbours);
-        self.lists.push((point, start..self.entries.len()));
     }
 }

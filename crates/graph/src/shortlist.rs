@@ -9,10 +9,10 @@ pub(crate) struct Candidate(u64);
 
 impl Candidate {
     /// An empty place, after every real candidate.
-    const NONE: Self = Self::new(f32::INFINITY, u32::MAX);
+    pub(crate) const NONE: Self = Self::new(f32::INFINITY, u32::MAX);
 
     /// The bits of a float that is not negative are ordered as the float is.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn new(square: f32, index: u32) -> Self {
         Self((square.to_bits() as u64) << 32 | index as u64)
     }
@@ -27,6 +27,13 @@ impl Candidate {
     pub(crate) fn index(self) -> u32 {
         self.0 as u32
     }
+
+    /// The nearer and the farther of two. The top bit is never set, and every SIMD compares signed numbers.
+    #[inline(always)]
+    pub(crate) fn sorted(self, other: Self) -> (Self, Self) {
+        let (a, b) = (self.0 as i64, other.0 as i64);
+        (Self(a.min(b) as u64), Self(a.max(b) as u64))
+    }
 }
 
 /// The best candidates, in order. The outcome does not depend on the order of the offers.
@@ -39,10 +46,6 @@ impl Shortlist {
         Self(vec![Candidate::NONE; places])
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.0.fill(Candidate::NONE);
-    }
-
     /// The squared distance past which an offer is sure to fail.
     #[inline]
     pub(crate) fn bound(&self) -> f32 {
@@ -51,26 +54,25 @@ impl Shortlist {
 
     /// Gives `candidate` its place, if it earns one.
     #[inline]
-    pub(crate) fn offer(&mut self, candidate: Candidate) -> bool {
+    pub(crate) fn offer(&mut self, candidate: Candidate) {
         let mut place = self.0.len() - 1;
         if candidate >= self.0[place] {
-            return false;
+            return;
         }
         if place < SHORT {
-            // Passing the larger of each pair along takes no branch that could be mispredicted.
-            self.0.iter_mut().fold(candidate, |carried, kept| {
-                let larger = carried.max(*kept);
-                *kept = carried.min(*kept);
-                larger
-            });
-            return true;
+            // Each place takes the middle of the one before, the candidate and itself. That needs no
+            // branch, and no place waits for another.
+            let mut before = Candidate(0);
+            for kept in &mut self.0 {
+                (before, *kept) = (*kept, before.max(candidate).min(*kept));
+            }
+            return;
         }
         while place > 0 && candidate < self.0[place - 1] {
             self.0[place] = self.0[place - 1];
             place -= 1;
         }
         self.0[place] = candidate;
-        true
     }
 
     /// The candidates, nearest first.

@@ -2,6 +2,8 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
+use crate::masks::Masks;
+
 /// The number of points in one panel.
 pub const PANEL: usize = 32;
 
@@ -9,11 +11,8 @@ pub const PANEL: usize = 32;
 const GROUP: usize = 4;
 
 /// `f32` or `f64`, as the coordinates of [`Panels`].
-#[expect(private_bounds, reason = "the bound seals the trait, and keeps pulp out of the API")]
-pub trait Lane: Vectors + Copy + Default + Send + Sync + 'static {
-    /// Whether any of `squares` is at most `bound`. Neither may be negative.
-    fn any_within(squares: &[Self; PANEL], bound: Self) -> bool;
-}
+#[expect(private_bounds, reason = "the bounds seal the trait, and keep pulp out of the API")]
+pub trait Lane: Vectors + Masks + PartialOrd + Copy + Default + Send + Sync + 'static {}
 
 /// The vector operations that distances need.
 trait Vectors: Sized {
@@ -33,15 +32,7 @@ trait Vectors: Sized {
 
 macro_rules! lane {
     ($float:ty, $vector:ident, $splat:ident, $sub:ident, $fma:ident, $view:ident, $edit:ident) => {
-        impl Lane for $float {
-            #[inline(always)]
-            fn any_within(squares: &[Self; PANEL], bound: Self) -> bool {
-                // Bits are ordered as the values are, and joining their signs vectorises cleanly.
-                let past = bound.to_bits() + 1;
-                let signs = squares.iter().fold(0, |all, x| all | x.to_bits().wrapping_sub(past));
-                signs.leading_zeros() == 0
-            }
-        }
+        impl Lane for $float {}
 
         impl Vectors for $float {
             const PADDING: Self = Self::INFINITY;

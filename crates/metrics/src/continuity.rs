@@ -2,7 +2,8 @@
 
 use histotope_core::{Labels, check};
 use histotope_graph::{Knn, nearest_distances};
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -91,15 +92,15 @@ fn mean_over_spots(
     for mut members in sections.map_or_else(|| vec![(0..spots).collect()], Labels::members) {
         members.retain(|&spot| domains.get(spot).is_some());
         // Equally near neighbours go by index, so the order of the rows must not set the index.
-        members.sort_by(|&a, &b| {
-            positions
-                .row(a)
-                .iter()
-                .partial_cmp(positions.row(b))
-                .unwrap_or(std::cmp::Ordering::Equal)
-        });
+        let coordinate = |spot, axis| positions.get((spot, axis)).copied().unwrap_or(0.0);
+        let place = |&spot: &usize| ([0, 1, 2].map(|axis| coordinate(spot, axis)), spot);
+        let mut placed: Vec<_> = members.iter().map(place).collect();
+        placed.par_sort_unstable_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+        let shape = (placed.len(), positions.ncols());
+        let sorted = Array2::from_shape_fn(shape, |(at, axis)| placed[at].0[axis]);
+        let members: Vec<_> = placed.into_iter().map(|(_, spot)| spot).collect();
         if !members.is_empty() {
-            sum += total(positions.select(Axis(0), &members), &domains.select(&members)?)?;
+            sum += total(sorted, &domains.select(&members)?)?;
             count += members.len();
         }
     }

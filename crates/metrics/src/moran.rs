@@ -111,11 +111,31 @@ fn later(graph: &Graph, spot: usize) -> impl Iterator<Item = (usize, f64)> {
     neighbours.map(|(other, weight)| (other, f64::from(weight)))
 }
 
+/// The `spots`, before each run of which `touch` reads from the rows that it will need. In shuffled
+/// spots those lie all over memory, and in one tight loop their cache misses overlap.
+fn fetching_ahead<T>(
+    graph: &Graph,
+    spots: Range<usize>,
+    touch: impl Fn(usize) -> T,
+) -> impl Iterator<Item = usize> {
+    const RUN: usize = 32;
+    spots.clone().inspect(move |&spot| {
+        if (spot - spots.start).is_multiple_of(RUN) {
+            for (other, _) in (spot..spots.end.min(spot + RUN)).flat_map(|of| later(graph, of)) {
+                std::hint::black_box(touch(other));
+            }
+        }
+    })
+}
+
 fn sparse_sums(graph: &Graph, values: &SparseMatrix, spots: Range<usize>) -> Vec<Sums> {
     let mut sums = vec![Sums::default(); values.ncols()];
     // Only the columns that a spot has are cleared and read; the rest may hold anything.
     let mut around = vec![0.0; values.ncols()];
-    for spot in spots {
+    let touch = |spot| {
+        (values.row(spot).columns.first().copied(), values.row(spot).values.first().copied())
+    };
+    for spot in fetching_ahead(graph, spots, touch) {
         let (own, degree) = (values.row(spot), graph.neighbours(spot).sum());
         own.iter().for_each(|(column, _)| around[column] = 0.0);
         for (other, weight) in later(graph, spot) {
@@ -136,7 +156,11 @@ fn dense_sums(graph: &Graph, values: ArrayView2<f32>, spots: Range<usize>) -> Ve
     let Some(origin) = values.axis_iter(Axis(0)).next().map(|row| row.mapv(f64::from)) else {
         return sums;
     };
-    for spot in spots {
+    let touch = |spot| {
+        [0, origin.len() / 2, origin.len().wrapping_sub(1)]
+            .map(|at| values.get((spot, at)).copied())
+    };
+    for spot in fetching_ahead(graph, spots, touch) {
         around.fill(0.0);
         for (other, weight) in later(graph, spot) {
             azip!((sum in &mut around, &x in values.row(other), &origin in &origin) {

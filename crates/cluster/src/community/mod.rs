@@ -1,12 +1,11 @@
 //! Communities of high modularity.
 
 mod detect;
-mod leiden;
 mod levels;
-mod louvain;
+mod methods;
 mod moves;
 pub(crate) mod network;
+mod resolution;
 
 pub use detect::Communities;
-pub use leiden::Leiden;
-pub use louvain::Louvain;
+pub use methods::{Leiden, Louvain};

@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use histotope_core::Monitor;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::network::{Link, Network, Tally, components, renumber, singletons};
+use crate::Result;
 
 /// A move must gain this share of the node's strength, so that rounding cannot cycle.
 const LEAST_GAIN: f64 = 1e-6;
@@ -25,7 +27,8 @@ pub(super) fn move_nodes(
     communities: &mut [u32],
     resolution: f64,
     rng: &mut impl Rng,
-) {
+    monitor: &Monitor,
+) -> Result<()> {
     let (nodes, scale) = (network.len(), resolution / network.total);
     let mut strengths = network.group_strengths(communities, nodes);
     let mut sizes = vec![0_u32; nodes];
@@ -34,7 +37,10 @@ pub(super) fn move_nodes(
     let mut queue: VecDeque<_> = visiting_order(nodes, rng).collect();
     let (mut queued, mut tally) = (vec![true; nodes], Tally::new(nodes));
     // Ordinary graphs need a few visits a node; the bound only guarantees an end.
-    for _ in 0..nodes.saturating_mul(1000) {
+    for visit in 0..nodes.saturating_mul(1000) {
+        if visit % 4096 == 0 {
+            monitor.check()?;
+        }
         let Some(node) = queue.pop_front().map(|node| node as usize) else { break };
         queued[node] = false;
         let (own, strength, links) =
@@ -69,6 +75,7 @@ pub(super) fn move_nodes(
             }
         }
     }
+    Ok(())
 }
 
 /// A part of a community, as refinement grows it.
@@ -96,9 +103,8 @@ pub(super) fn refine(
         part.boundary >= scale * part.strength * (totals[part.community as usize] - part.strength)
     };
     let part = |node: usize| {
-        let community = communities[node];
-        let inside = |link: &Link| link.weight_if(communities[link.node as usize] == community);
-        let boundary = network.links(node).iter().map(inside).sum::<f32>().into();
+        let (community, boundary) =
+            (communities[node], network.inside_and_outside(node, communities).0);
         Part { strength: network.strengths[node], boundary, community, alone: true }
     };
     let mut parts: Vec<_> = (0..nodes).map(part).collect();

@@ -9,14 +9,6 @@ pub(crate) struct Link {
     pub(crate) weight: f32,
 }
 
-impl Link {
-    /// The weight if it `counts`, and else 0, without a branch to mispredict.
-    #[inline]
-    pub(crate) fn weight_if(&self, counts: bool) -> f32 {
-        f32::from_bits(std::hint::select_unpredictable(counts, self.weight.to_bits(), 0))
-    }
-}
-
 /// A symmetric graph. Edges inside a node count in its strength but are not listed.
 #[derive(Debug)]
 pub(crate) struct Network {
@@ -53,6 +45,18 @@ impl Network {
         &self.links[self.offsets[node]..self.offsets[node + 1]]
     }
 
+    /// The weight of the links of `node` that stay in its group, and of those that leave it.
+    #[inline]
+    pub(crate) fn inside_and_outside(&self, node: usize, groups: &[u32]) -> (f64, f64) {
+        // If the compiler saw this 1 it would turn the mask into a branch, which cannot be predicted.
+        let (one, own) = (std::hint::black_box(1), groups[node]);
+        self.links(node).iter().fold((0.0, 0.0), |(inside, outside), link| {
+            let same = (u64::from(groups[link.node as usize] ^ own).wrapping_sub(one) >> 32) as u32;
+            let masked = |mask: u32| f64::from(f32::from_bits(link.weight.to_bits() & mask));
+            (inside + masked(same), outside + masked(!same))
+        })
+    }
+
     /// The sum of the strengths in each of `count` groups.
     pub(crate) fn group_strengths(&self, groups: &[u32], count: usize) -> Vec<f64> {
         let mut sums = vec![0.0; count];
@@ -76,11 +80,7 @@ impl Network {
 
     /// The modularity of groups numbered below `count`; 0 without edges.
     pub(crate) fn modularity(&self, groups: &[u32], count: usize, resolution: f64) -> f64 {
-        let crossing = |node: usize| {
-            let leaves = |link: &Link| groups[link.node as usize] != groups[node];
-            let weights = self.links(node).iter().map(|link| link.weight_if(leaves(link)));
-            weights.map(f64::from).sum::<f64>()
-        };
+        let crossing = |node: usize| self.inside_and_outside(node, groups).1;
         let strengths = self.group_strengths(groups, count);
         let inside = strengths.iter().sum::<f64>() - (0..self.len()).map(crossing).sum::<f64>();
         let expected: f64 = strengths.iter().map(|strength| (strength / self.total).powi(2)).sum();

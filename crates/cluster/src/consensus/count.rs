@@ -1,6 +1,6 @@
 //! Choosing the number of domains by stability.
 
-use histotope_core::{Seed, check, setters};
+use histotope_core::{Monitor, Seed, check, checked_serde, setters};
 use histotope_metrics::adjusted_rand_index;
 use rayon::prelude::*;
 
@@ -36,7 +36,7 @@ const NEAR_THE_END: usize = 3;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct DomainCount {
@@ -49,11 +49,16 @@ pub struct DomainCount {
     pub sample: usize,
     /// The source of the sample and the starts.
     pub seed: Seed,
+    /// Cancels the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+checked_serde!(DomainCount);
 
 impl Default for DomainCount {
     fn default() -> Self {
-        Self { fewest: 2, most: 50, sample: 4000, seed: Seed(0) }
+        Self { fewest: 2, most: 50, sample: 4000, seed: Seed(0), monitor: Monitor::default() }
     }
 }
 
@@ -63,7 +68,7 @@ impl DomainCount {
         Self::default()
     }
 
-    setters!(fewest: usize, most: usize, sample: usize, seed: u64);
+    setters!(fewest: usize, most: usize, sample: usize, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -83,7 +88,8 @@ impl DomainCount {
     /// Scores each number of domains.
     ///
     /// # Errors
-    /// If a setting is out of range, or too few spots are distinct even for the fewest domains.
+    /// If a setting is out of range, too few spots are distinct even for the fewest domains, or the
+    /// work is cancelled.
     pub fn fit(&self, views: &Views) -> Result<Stability> {
         self.check()?;
         let sample = self.seed.sample(views.spot_count(), self.sample);
@@ -112,7 +118,12 @@ impl DomainCount {
     }
 
     fn members(&self, domains: usize) -> Consensus {
-        Consensus::new(domains).members(16).starts(2).sample(self.sample).seed(self.seed.0)
+        Consensus::new(domains)
+            .members(16)
+            .starts(2)
+            .sample(self.sample)
+            .seed(self.seed.0)
+            .monitor(self.monitor.clone())
     }
 }
 

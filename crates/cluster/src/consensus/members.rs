@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use histotope_core::{Labels, Seed};
+use histotope_core::{Labels, Monitor, Seed};
 use ndarray::{Array2, s};
 use rayon::prelude::*;
 
@@ -37,6 +37,7 @@ impl<'a> Members<'a> {
             let view = index % views.len();
             let mixture = GaussianMixture::new(settings.domains).starts(settings.starts);
             let mixture = mixture.max_iterations(ITERATIONS).tolerance(TOLERANCE);
+            let mixture = mixture.sample(settings.sample).monitor(settings.monitor.clone());
             let fit = mixture.seed(settings.seed.stream(index).0).fit(points[view].view())?;
             Ok(Member { view, model: fit.model().clone(), labels: fit.labels().clone() })
         };
@@ -69,11 +70,16 @@ impl<'a> Members<'a> {
     }
 
     /// For each spot, the share of its component that lies in its domain, averaged over the members.
-    pub(super) fn support(&self, views: &[Features], domains: &Labels) -> Result<Vec<f32>> {
+    pub(super) fn support(
+        &self,
+        views: &[Features],
+        domains: &Labels,
+        monitor: &Monitor,
+    ) -> Result<Vec<f32>> {
         let sampled = domains.select(self.sample)?;
         let shares: Vec<_> =
             self.fits.iter().map(|member| shares(&member.labels, &sampled)).collect();
-        Features::map_runs(views, |start, rows| {
+        Features::map_runs(views, monitor, |start, rows| {
             let mut support = vec![0.0; rows[0].nrows()];
             for (member, shares) in self.fits.iter().zip(&shares) {
                 let components = member.model.predict(rows[member.view].view())?;

@@ -7,7 +7,7 @@ mod reassign;
 mod stability;
 mod views;
 
-use histotope_core::{Labels, Seed, check, setters};
+use histotope_core::{Labels, Monitor, Seed, check, checked_serde, setters};
 
 pub use count::DomainCount;
 use members::Members;
@@ -24,7 +24,7 @@ use crate::clusterer::{check_count, check_sample};
 /// 3. Groups are merged, first those that differ least in the evidence and share the longest border.
 /// 4. Each spot goes to the domain that is likeliest for it over all views.
 ///
-/// Steps 1 and 2 see a sample of the spots, so the cost is linear in their number.
+/// Steps 1 and 2 see a sample of the spots, so time is linear in their number, and no view is copied.
 ///
 /// ```
 /// use histotope_cluster::{Consensus, Views};
@@ -44,7 +44,7 @@ use crate::clusterer::{check_count, check_sample};
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Consensus {
@@ -62,7 +62,12 @@ pub struct Consensus {
     pub sample: usize,
     /// The source of the sample and the starts.
     pub seed: Seed,
+    /// Cancels the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+checked_serde!(Consensus);
 
 /// The result of a [`Consensus`].
 #[derive(Clone, Debug, PartialEq)]
@@ -91,11 +96,12 @@ impl Consensus {
             cohesion: 4.0,
             sample: 12_000,
             seed: Seed(0),
+            monitor: Monitor::default(),
         }
     }
 
     setters!(domains: usize, members: usize, starts: usize, spare: usize);
-    setters!(cohesion: f64, sample: usize, seed: u64);
+    setters!(cohesion: f64, sample: usize, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -121,7 +127,7 @@ impl Consensus {
     /// Finds exactly [`domains`](field@Self::domains) domains.
     ///
     /// # Errors
-    /// If a setting is out of range, or fewer spots are distinct than there are domains.
+    /// If a setting is out of range, fewer spots are distinct than there are domains, or the work is cancelled.
     pub fn fit(&self, views: &Views) -> Result<ConsensusFit> {
         self.check()?;
         check_count(views.spot_count(), self.domains)?;
@@ -131,10 +137,11 @@ impl Consensus {
 
         let mut groups = members.combine(self.domains, self.spare, self.seed)?;
         if sample.len() < views.spot_count() {
-            groups = reassign::extend(&features, &sample, &groups)?;
+            groups = reassign::extend(&features, &sample, &groups, &self.monitor)?;
         }
         let merged = merge::merge_down(groups, views, self.domains, self.cohesion)?;
-        let labels = reassign::settle(&features, &sample, merged)?.numbered_by_size();
-        Ok(ConsensusFit { confidence: members.support(&features, &labels)?, labels })
+        let labels =
+            reassign::settle(&features, &sample, merged, &self.monitor)?.numbered_by_size();
+        Ok(ConsensusFit { confidence: members.support(&features, &labels, &self.monitor)?, labels })
     }
 }

@@ -1,6 +1,6 @@
 //! What a consensus is given.
 
-use histotope_core::{Graph, check};
+use histotope_core::{Graph, Monitor, check};
 use ndarray::parallel::prelude::*;
 use ndarray::{Array2, ArrayView2, Axis, s};
 
@@ -75,11 +75,13 @@ impl Features<'_> {
     /// The results of `work` on each run of spots, joined in order. Runs keep the memory flat.
     pub(super) fn map_runs<T: Send>(
         views: &[Self],
+        monitor: &Monitor,
         work: impl Fn(usize, &[Array2<f32>]) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
         const RUN: usize = 2048;
         let spots = views[0].0.nrows();
         let run = |start: usize| {
+            monitor.check()?;
             let rows = |view: &Self| {
                 temper(view.0.slice(s![start..spots.min(start + RUN), ..]).to_owned())
             };

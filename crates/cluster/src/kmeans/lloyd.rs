@@ -1,6 +1,6 @@
 //! Lloyd's iteration.
 
-use histotope_core::Seed;
+use histotope_core::{Monitor, Seed};
 use ndarray::{Array2, Axis, s};
 use rayon::prelude::*;
 
@@ -49,12 +49,21 @@ impl<'a> Lloyd<'a> {
     }
 
     /// Iterates, and tells whether the centres settled.
-    pub(crate) fn run(&mut self, max_iterations: usize, tolerance: f64) -> bool {
+    pub(crate) fn run(
+        &mut self,
+        max_iterations: usize,
+        tolerance: f64,
+        monitor: &Monitor,
+    ) -> Result<bool> {
         let threshold = if tolerance > 0.0 { tolerance * self.mean_variance() } else { 0.0 };
-        (0..max_iterations).any(|_| {
+        for _ in 0..max_iterations {
+            monitor.check()?;
             self.assign();
-            self.move_centres() <= threshold
-        })
+            if self.move_centres() <= threshold {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The total sum of squares less the inertia.

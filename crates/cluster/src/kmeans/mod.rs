@@ -4,20 +4,22 @@ mod lloyd;
 mod model;
 mod seeding;
 
-use histotope_core::{Labels, Seed, check, setters};
+use histotope_core::{Labels, Monitor, Seed, check, checked_serde, setters};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 pub(crate) use lloyd::Lloyd;
 pub use model::KMeansModel;
 
-use crate::clusterer::{check_points, check_sample, fill_empty_groups, sample_rows, to_labels};
+use crate::clusterer::{
+    SAMPLE, check_points, check_sample, fill_empty_groups, sample_rows, to_labels,
+};
 use crate::panels::{Panels, Scaling};
 use crate::{Clusterer, Result};
 
 /// k-means by Lloyd's iteration, from greedy k-means++ starts (Arthur and Vassilvitskii 2007).
 ///
-/// An iteration costs points × columns × clusters.
+/// An iteration costs sampled points × columns × clusters. Memory is a copy of the sample.
 ///
 /// ```
 /// use histotope_cluster::KMeans;
@@ -32,7 +34,7 @@ use crate::{Clusterer, Result};
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct KMeans {
@@ -45,11 +47,16 @@ pub struct KMeans {
     /// A start ends when the squared moves of the centres sum to at most this share of the mean
     /// variance of a column, 1e-4 by default.
     pub tolerance: f64,
-    /// Fit on at most this many random points, and then label all. All points by default.
+    /// Fit on at most this many random points, 100,000 by default, and then label all.
     pub sample: Option<usize>,
     /// The source of the starts and the sample.
     pub seed: Seed,
+    /// Cancels the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+checked_serde!(KMeans);
 
 impl Default for KMeans {
     fn default() -> Self {
@@ -65,12 +72,14 @@ impl KMeans {
             starts: 10,
             max_iterations: 300,
             tolerance: 1e-4,
-            sample: None,
+            sample: Some(SAMPLE),
             seed: Seed(0),
+            monitor: Monitor::default(),
         }
     }
 
-    setters!(starts: usize, max_iterations: usize, tolerance: f64, sample: usize, seed: u64);
+    setters!(clusters: usize, starts: usize, max_iterations: usize, tolerance: f64);
+    setters!(sample: usize, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -87,7 +96,8 @@ impl KMeans {
     /// Clusters the rows of `points`. No cluster is empty.
     ///
     /// # Errors
-    /// If a setting is out of range, a value is not finite, or too few points are distinct.
+    /// If a setting is out of range, a value is not finite, too few points are distinct, or the work
+    /// is cancelled.
     pub fn fit(&self, points: ArrayView2<f32>) -> Result<KMeansFit> {
         self.check()?;
         check_points(points, self.clusters)?;
@@ -96,7 +106,7 @@ impl KMeans {
         let panels = Panels::new(sample.view(), &scaling);
         let run = |start| -> Result<_> {
             let mut lloyd = Lloyd::seeded(&panels, self.clusters, self.seed.stream(start))?;
-            let converged = lloyd.run(self.max_iterations, self.tolerance);
+            let converged = lloyd.run(self.max_iterations, self.tolerance, &self.monitor)?;
             Ok((lloyd.explained(), lloyd.into_centres(), converged))
         };
         let (_, centres, converged) = (0..self.starts)
@@ -119,7 +129,7 @@ impl KMeans {
 
 impl Clusterer for KMeans {
     fn cluster(&self, embedding: ArrayView2<f32>, clusters: usize, seed: Seed) -> Result<Labels> {
-        Ok(Self { clusters, seed, ..*self }.fit(embedding)?.labels)
+        Ok(Self { clusters, seed, ..self.clone() }.fit(embedding)?.labels)
     }
 }
 

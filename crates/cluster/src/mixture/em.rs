@@ -1,5 +1,7 @@
 //! The loop of expectation and maximisation, whatever the family.
 
+use histotope_core::Monitor;
+
 use super::density::Components;
 use crate::Result;
 use crate::panels::Strip;
@@ -61,8 +63,14 @@ impl<'a> Climb<'a> {
     }
 
     /// Steps until one gains at most `tolerance`, or `max_iterations` have been taken in all.
-    pub(super) fn run(&mut self, tolerance: f64, max_iterations: usize) -> Result<()> {
+    pub(super) fn run(
+        &mut self,
+        tolerance: f64,
+        max_iterations: usize,
+        monitor: &Monitor,
+    ) -> Result<()> {
         while self.gain > tolerance && self.iterations < max_iterations {
+            monitor.check()?;
             let height = self.steps.step()?;
             let change = height - std::mem::replace(&mut self.height, height);
             self.gain = if self.steps.is_monotone() { change } else { change.abs() };

@@ -62,6 +62,11 @@ impl MixtureFit {
         self.summit.log_likelihood
     }
 
+    /// The number of points that were fitted.
+    pub fn fitted_count(&self) -> usize {
+        self.summit.points
+    }
+
     /// 2·log-likelihood − parameters·ln(points fitted), as in mclust: higher is better.
     pub fn bic(&self) -> f64 {
         let penalty = self.model().parameter_count() as f64 * (self.summit.points as f64).ln();

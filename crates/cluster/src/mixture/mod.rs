@@ -17,16 +17,16 @@ mod search;
 mod select;
 mod start;
 
-use histotope_core::{Labels, Seed, check, setters};
+use histotope_core::{Labels, Monitor, Seed, check, checked_serde, setters};
 use ndarray::ArrayView2;
 
 pub use covariance::Covariance;
 pub use fit::MixtureFit;
 pub use model::MixtureModel;
-pub use select::{Criterion, MixtureSelection, Score, Selection};
+pub use select::{Criterion, MixtureScore, MixtureSelection, MixtureSelectionFit};
 pub use start::Start;
 
-use crate::clusterer::{check_points, check_sample, group_sizes, sample_rows, to_labels};
+use crate::clusterer::{SAMPLE, check_points, check_sample, group_sizes, sample_rows, to_labels};
 use crate::{Clusterer, Error, Result};
 
 /// The most components that the softmax kernel takes.
@@ -36,8 +36,9 @@ const MAX_ENTRIES: usize = 1 << 22;
 
 /// A Gaussian mixture fitted by EM, with the covariance families of mclust (Scrucca et al. 2016).
 ///
-/// Constant and collinear columns are left out. An iteration costs points × components × columns
+/// Constant and collinear columns are left out. An iteration costs sampled points × components × columns
 /// for [`Covariance::Eee`] and the diagonal families, and that times the columns for the others.
+/// Memory is a few copies of the sample, and the posteriors of all points.
 ///
 /// ```
 /// use histotope_cluster::{Covariance, GaussianMixture};
@@ -53,7 +54,7 @@ const MAX_ENTRIES: usize = 1 << 22;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct GaussianMixture {
@@ -69,14 +70,19 @@ pub struct GaussianMixture {
     pub max_iterations: usize,
     /// EM ends when an iteration adds at most this to the mean log-likelihood of a point, 1e-5 by default.
     pub tolerance: f64,
-    /// Fit on at most this many random points, and then label all. All points by default.
+    /// Fit on at most this many random points, 100,000 by default, and then label all.
     pub sample: Option<usize>,
     /// Fit VVE as mclust 6 does, which leaves the volumes out when it finds the common axes. That
     /// reproduces its results, but can lower the likelihood, so it is off by default.
     pub mclust_vve: bool,
     /// The source of the starts and the sample.
     pub seed: Seed,
+    /// Cancels the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+checked_serde!(GaussianMixture);
 
 impl Default for GaussianMixture {
     fn default() -> Self {
@@ -94,14 +100,15 @@ impl GaussianMixture {
             starts: 8,
             max_iterations: 1000,
             tolerance: 1e-5,
-            sample: None,
+            sample: Some(SAMPLE),
             mclust_vve: false,
             seed: Seed(0),
+            monitor: Monitor::default(),
         }
     }
 
-    setters!(covariance: Covariance, start: Start, starts: usize, max_iterations: usize);
-    setters!(tolerance: f64, sample: usize, mclust_vve: bool, seed: u64);
+    setters!(components: usize, covariance: Covariance, start: Start, starts: usize, max_iterations: usize);
+    setters!(tolerance: f64, sample: usize, mclust_vve: bool, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -120,21 +127,12 @@ impl GaussianMixture {
     /// Fits the mixture to the rows of `points`, and labels them.
     ///
     /// # Errors
-    /// If a setting is out of range, a value is not finite, too few points are distinct, or the
-    /// covariances would hold more than 2²² numbers.
+    /// If a setting is out of range, a value is not finite, too few points are distinct, the
+    /// covariances would hold more than 2²² numbers, or the work is cancelled.
     pub fn fit(&self, points: ArrayView2<f32>) -> Result<MixtureFit> {
         self.check_input(points)?;
         let sample = sample_rows(points, self.sample, self.seed);
         MixtureFit::new(self.search(sample.view(), None)?, points)
-    }
-
-    /// Like [`fit`](Self::fit), without the labels and posteriors of the points.
-    ///
-    /// # Errors
-    /// As for [`fit`](Self::fit).
-    pub fn fit_model(&self, points: ArrayView2<f32>) -> Result<MixtureModel> {
-        self.check_input(points)?;
-        Ok(self.search(sample_rows(points, self.sample, self.seed).view(), None)?.model)
     }
 
     /// Runs EM once, on all points, from `labels`. Component `i` starts as group `i`.
@@ -165,7 +163,7 @@ impl GaussianMixture {
 
 impl Clusterer for GaussianMixture {
     fn cluster(&self, embedding: ArrayView2<f32>, clusters: usize, seed: Seed) -> Result<Labels> {
-        let settings = Self { components: clusters, seed, ..*self };
+        let settings = Self { components: clusters, seed, ..self.clone() };
         settings.check_input(embedding)?;
         let summit = settings.search(sample_rows(embedding, self.sample, seed).view(), None)?;
         // Posteriors take more memory than labels, and only an empty group needs them.

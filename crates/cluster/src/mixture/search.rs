@@ -51,7 +51,8 @@ impl GaussianMixture {
 impl<'a> Search<'a> {
     /// Runs EM from each start, and takes the best to convergence.
     pub(super) fn best_of(&self, starts: &Starts) -> Result<Summit> {
-        let GaussianMixture { tolerance, max_iterations, covariance, .. } = *self.settings;
+        let GaussianMixture { tolerance, max_iterations, covariance, ref monitor, .. } =
+            *self.settings;
         let rank = |candidate: &Candidate| (candidate.merits, candidate.climb.height);
         let Candidate { mut climb, .. } = (0..starts.count())
             .into_par_iter()
@@ -62,12 +63,12 @@ impl<'a> Search<'a> {
                 Ok(if rank(&second) > rank(&first) { second } else { first })
             })
             .expect("there is a start")?;
-        climb.run(tolerance, max_iterations)?;
+        climb.run(tolerance, max_iterations, monitor)?;
         if covariance == Covariance::Eee && climb.steps.ridge_share() > RIDGE * LINEAR_LIMIT {
             let mut groups = climb.steps.groups();
             self.split_largest(&mut groups, 0);
             climb = Climb::new(Box::new(General::new(self.frame, self.settings)), &groups);
-            climb.run(tolerance, max_iterations)?;
+            climb.run(tolerance, max_iterations, monitor)?;
         }
         let points = self.frame.panels.len();
         let height = climb.height - 0.5 * self.frame.whitener.log_determinant;
@@ -82,12 +83,13 @@ impl<'a> Search<'a> {
     }
 
     fn screen(&self, mut groups: Vec<u32>) -> Result<Candidate<'a>> {
-        let GaussianMixture { components, tolerance, max_iterations, .. } = *self.settings;
+        let GaussianMixture { components, tolerance, max_iterations, ref monitor, .. } =
+            *self.settings;
         let mut repairs = 0;
         loop {
             self.split_largest(&mut groups, repairs);
             let mut climb = Climb::new(self.steps(), &groups);
-            climb.run(SCREENING * tolerance, max_iterations)?;
+            climb.run(SCREENING * tolerance, max_iterations, monitor)?;
             groups = climb.steps.groups();
             let complete = !group_sizes(&groups, components).contains(&0);
             if complete || repairs == REPAIRS {

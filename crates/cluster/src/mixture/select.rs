@@ -1,6 +1,6 @@
 //! Choosing the number of components and the family.
 
-use histotope_core::{check, setters};
+use histotope_core::{check, checked_serde, setters};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -45,7 +45,7 @@ pub enum Criterion {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct MixtureSelection {
@@ -55,9 +55,11 @@ pub struct MixtureSelection {
     pub covariances: Vec<Covariance>,
     /// What to maximise, BIC by default.
     pub criterion: Criterion,
-    /// The other settings of each fit.
+    /// The other settings of each fit, its sample and its monitor among them.
     pub mixture: GaussianMixture,
 }
+
+checked_serde!(MixtureSelection);
 
 impl Default for MixtureSelection {
     fn default() -> Self {
@@ -98,7 +100,7 @@ impl MixtureSelection {
     ///
     /// # Errors
     /// As [`GaussianMixture::fit`] for any candidate.
-    pub fn fit(&self, points: ArrayView2<f32>) -> Result<Selection> {
+    pub fn fit(&self, points: ArrayView2<f32>) -> Result<MixtureSelectionFit> {
         self.check()?;
         self.candidates().try_for_each(|candidate| candidate.check_input(points))?;
         let sample = sample_rows(points, self.mixture.sample, self.mixture.seed);
@@ -109,16 +111,16 @@ impl MixtureSelection {
             let frame = &frames[usize::from(settings.covariance.is_diagonal())];
             let best =
                 MixtureFit::new(Search { settings: &settings, frame }.best_of(&starts)?, points)?;
-            Ok(Selection { scores: vec![Score::of(&best)], best })
+            Ok(MixtureSelectionFit { scores: vec![MixtureScore::of(&best)], best })
         };
         let rank = |fit: &MixtureFit| match self.criterion {
             Criterion::Bic => (!fit.is_singular(), fit.bic()),
             Criterion::Icl => (!fit.is_singular(), fit.icl()),
         };
-        let join = |first: Selection, second: Selection| {
+        let join = |first: MixtureSelectionFit, second: MixtureSelectionFit| {
             let best =
                 if rank(&second.best) > rank(&first.best) { second.best } else { first.best };
-            Ok(Selection { best, scores: [first.scores, second.scores].concat() })
+            Ok(MixtureSelectionFit { best, scores: [first.scores, second.scores].concat() })
         };
         let candidates = self.candidates().collect::<Vec<_>>().into_par_iter().with_max_len(1);
         candidates.map(fit).reduce_with(|a, b| join(a?, b?)).expect("there is a candidate")
@@ -126,8 +128,11 @@ impl MixtureSelection {
 
     fn candidates(&self) -> impl Iterator<Item = GaussianMixture> {
         self.components.iter().flat_map(move |&components| {
-            let settings =
-                move |&covariance| GaussianMixture { components, covariance, ..self.mixture };
+            let settings = move |&covariance| GaussianMixture {
+                components,
+                covariance,
+                ..self.mixture.clone()
+            };
             self.covariances.iter().map(settings)
         })
     }
@@ -135,19 +140,19 @@ impl MixtureSelection {
 
 /// What a [`MixtureSelection`] found.
 #[derive(Clone, Debug)]
-pub struct Selection {
+pub struct MixtureSelectionFit {
     best: MixtureFit,
-    scores: Vec<Score>,
+    scores: Vec<MixtureScore>,
 }
 
-impl Selection {
+impl MixtureSelectionFit {
     /// The fit with the highest criterion; of equals, the first.
     pub fn best(&self) -> &MixtureFit {
         &self.best
     }
 
     /// Every candidate, by number of components and then by family, in the order given.
-    pub fn scores(&self) -> &[Score] {
+    pub fn scores(&self) -> &[MixtureScore] {
         &self.scores
     }
 }
@@ -155,7 +160,7 @@ impl Selection {
 /// How one candidate of a [`MixtureSelection`] did.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Score {
+pub struct MixtureScore {
     /// The number of components.
     pub components: usize,
     /// The family.
@@ -168,7 +173,7 @@ pub struct Score {
     pub converged: bool,
 }
 
-impl Score {
+impl MixtureScore {
     fn of(fit: &MixtureFit) -> Self {
         Self {
             components: fit.model().count(),

@@ -1,6 +1,6 @@
 //! The partitions from which EM starts.
 
-use histotope_core::Seed;
+use histotope_core::{Monitor, Seed};
 use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 
@@ -107,13 +107,13 @@ impl Starts {
                 };
                 if merged && !settings.covariance.is_diagonal() {
                     // With too few distinct points for spare components, the plain start serves.
-                    match merged_down(panels, frame, count, seed) {
+                    match merged_down(panels, frame, count, seed, &settings.monitor) {
                         Err(Error::TooFewDistinct { .. }) => {}
                         groups => return groups,
                     }
                 }
                 let mut lloyd = Lloyd::seeded(panels, count, seed)?;
-                lloyd.run(LLOYD_ITERATIONS, 0.0);
+                lloyd.run(LLOYD_ITERATIONS, 0.0, &settings.monitor)?;
                 Ok(lloyd.into_groups())
             }
             Self::Trees(trees) => {
@@ -138,12 +138,18 @@ impl Starts {
 }
 
 /// A rough EEE mixture with spare components, merged down to `count`.
-fn merged_down(plain: &Panels, frame: &Frame, count: usize, seed: Seed) -> Result<Vec<u32>> {
+fn merged_down(
+    plain: &Panels,
+    frame: &Frame,
+    count: usize,
+    seed: Seed,
+    monitor: &Monitor,
+) -> Result<Vec<u32>> {
     let many = (count + (2 * count).min(MAX_SPARE)).min(super::MAX_COMPONENTS);
     let mut lloyd = Lloyd::seeded(plain, many, seed)?;
-    lloyd.run(2, 0.0);
+    lloyd.run(2, 0.0, monitor)?;
     let mut climb = Climb::new(Box::new(Pooled::new(&frame.panels, many)), &lloyd.into_groups());
-    climb.run(0.0, 4)?;
+    climb.run(0.0, 4, monitor)?;
     let merged = coarsen(&climb.steps.components(), count);
     Ok(climb.steps.groups().iter().map(|&group| merged[group as usize]).collect())
 }

@@ -2,12 +2,15 @@
 
 mod discretise;
 
-use histotope_core::{Graph, Labels, Row, Seed, SparseMatrix, check, setters};
-use histotope_linalg::top_eigen_of_graph;
+use histotope_core::{
+    Graph, Labels, Monitor, Row, Seed, SparseMatrix, check, checked_serde, setters,
+};
+use histotope_linalg::top_eigen_of_graph_until;
 use ndarray::{Array1, ArrayView2, Axis};
 
-use crate::clusterer::{NEIGHBOURS, neighbour_graph, to_labels};
+use crate::clusterer::{SAMPLE, check_sample, to_labels};
 use crate::exact::with_exactly;
+use crate::point_graph::{NEIGHBOURS, PointGraph};
 use crate::{Clusterer, Error, KMeans, Result};
 
 /// Each cluster costs a vector as long as the graph.
@@ -21,7 +24,7 @@ const MAX_CLUSTERS: usize = 1000;
     serde(rename_all = "kebab-case")
 )]
 #[non_exhaustive]
-pub enum Assignment {
+pub enum SpectralAssignment {
     /// k-means on the rows of the eigenvectors.
     #[default]
     #[cfg_attr(feature = "serde", serde(rename = "kmeans"))]
@@ -32,7 +35,8 @@ pub enum Assignment {
 
 /// Clusters the top eigenvectors of a graph's random walk: the normalised cut of Shi and Malik (2000).
 ///
-/// Time is edges × clusters, times a number of products that grows as the eigenvalues crowd.
+/// Time is edges × clusters, times a number of products that grows as the eigenvalues crowd. Memory is
+/// nodes × clusters, and a copy of the graph.
 ///
 /// ```
 /// use histotope_cluster::Spectral;
@@ -42,25 +46,32 @@ pub enum Assignment {
 /// assert_eq!(Spectral::new(2).fit(&path)?.labels().sizes(), [3, 2]);
 /// # Ok::<(), histotope_cluster::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
+    serde(remote = "Self", default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct Spectral {
     /// The number of clusters, at most 1,000.
     pub clusters: usize,
     /// How eigenvectors become labels.
-    pub assignment: Assignment,
+    pub assignment: SpectralAssignment,
     /// For points, how many nearest each is joined to; 14 by default, as in scanpy.
     pub neighbours: usize,
+    /// For points, the most in the graph, 100,000 by default. The others go by a vote of the nearest among them.
+    pub sample: Option<usize>,
     /// The largest residual of an eigenvector, as a share of the gap to the unwanted ones; 1e-3 by default.
     pub tolerance: f64,
-    /// The source of the first vectors and of the assignment's starts.
+    /// The source of the sample, the first vectors and the assignment's starts.
     pub seed: Seed,
+    /// Cancels the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+checked_serde!(Spectral);
 
 impl Default for Spectral {
     fn default() -> Self {
@@ -71,11 +82,19 @@ impl Default for Spectral {
 impl Spectral {
     /// The default settings for this many clusters.
     pub fn new(clusters: usize) -> Self {
-        let assignment = Assignment::KMeans;
-        Self { clusters, assignment, neighbours: NEIGHBOURS, tolerance: 1e-3, seed: Seed(0) }
+        Self {
+            clusters,
+            assignment: SpectralAssignment::KMeans,
+            neighbours: NEIGHBOURS,
+            sample: Some(SAMPLE),
+            tolerance: 1e-3,
+            seed: Seed(0),
+            monitor: Monitor::default(),
+        }
     }
 
-    setters!(assignment: Assignment, neighbours: usize, tolerance: f64, seed: u64);
+    setters!(clusters: usize, assignment: SpectralAssignment, neighbours: usize, sample: usize);
+    setters!(tolerance: f64, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -86,13 +105,14 @@ impl Spectral {
         let range = format_args!("from 1 to {MAX_CLUSTERS}");
         check::parameter("clusters", self.clusters, in_range, range)?;
         check::nonzero("neighbours", self.neighbours)?;
+        check_sample(self.sample, self.clusters)?;
         Ok(check::positive("tolerance", self.tolerance)?)
     }
 
     /// Clusters the nodes of an affinity graph, which need not be connected. No cluster is empty.
     ///
     /// # Errors
-    /// If a setting is out of range, or there are fewer nodes than clusters.
+    /// If a setting is out of range, there are fewer nodes than clusters, or the work is cancelled.
     pub fn fit(&self, affinity: &Graph) -> Result<SpectralFit> {
         self.check()?;
         self.fit_graph(affinity, None)
@@ -104,22 +124,38 @@ impl Spectral {
     /// As for [`fit`](Self::fit), or if a value is not finite.
     pub fn fit_points(&self, points: ArrayView2<f32>) -> Result<SpectralFit> {
         self.check()?;
-        let graph = neighbour_graph(points, self.clusters, self.neighbours, self.seed)?;
-        self.fit_graph(&graph, Some(points))
+        let Self { clusters, neighbours, sample, seed, ref monitor, .. } = *self;
+        let (mut eigenvalues, mut converged) = (Vec::new(), false);
+        let on_graph = PointGraph { neighbours, sample, seed, monitor };
+        let labels = on_graph.divide(points, clusters, |graph, nodes| {
+            let fit = self.fit_graph(graph, Some(nodes))?;
+            (eigenvalues, converged) = (fit.eigenvalues, fit.converged);
+            Ok(fit.labels)
+        })?;
+        Ok(SpectralFit { labels, eigenvalues, converged })
     }
 
     fn fit_graph(&self, graph: &Graph, points: Option<ArrayView2<f32>>) -> Result<SpectralFit> {
         let (mut eigenvalues, mut converged) = (vec![1.0; self.clusters], true);
         let groups = with_exactly(self.clusters, graph, points, |graph| {
             let (matrix, scales) = normalised(graph)?;
-            let found = top_eigen_of_graph(&matrix, self.clusters, self.tolerance, self.seed)
-                .ok_or(Error::Numerical("eigensolver"))?;
+            let found = top_eigen_of_graph_until(
+                &matrix,
+                self.clusters,
+                self.tolerance,
+                self.seed,
+                &self.monitor,
+            )?
+            .ok_or(Error::Numerical("eigensolver"))?;
             (eigenvalues, converged) = (found.eigen.values.to_vec(), found.converged);
-            if self.assignment == Assignment::Discretise {
+            if self.assignment == SpectralAssignment::Discretise {
                 return discretise::discretise(found.eigen.vectors, self.seed);
             }
             let walk = (found.eigen.vectors * scales.insert_axis(Axis(1))).mapv(|x| x as f32);
-            let fit = KMeans::new(self.clusters).seed(self.seed.0).fit(walk.view())?;
+            let fit = KMeans::new(self.clusters)
+                .seed(self.seed.0)
+                .monitor(self.monitor.clone())
+                .fit(walk.view())?;
             Ok(fit.labels().iter().flatten().map(|group| group as u32).collect())
         })?;
         let labels = to_labels(&groups, self.clusters)?.numbered_by_size();
@@ -132,18 +168,27 @@ fn normalised(graph: &Graph) -> Result<(SparseMatrix, Array1<f64>)> {
     let mean = graph.adjacency().rows().map(Row::sum).sum::<f64>() / graph.node_count() as f64;
     let scale = |row: Row| if row.is_empty() { mean } else { row.sum() }.sqrt().recip();
     let scales: Array1<f64> = graph.adjacency().rows().map(scale).collect();
-    let rows = graph.adjacency().rows().enumerate().map(|(node, row)| {
-        let (own, scales) = (scales[node], &scales);
-        let entries =
-            row.iter().map(move |(to, weight)| (to, (f64::from(weight) * own * scales[to]) as f32));
-        entries.chain(row.is_empty().then_some((node, 1.0)))
+    let adjacency = graph.adjacency();
+    let loops: Vec<_> =
+        (0..graph.node_count()).filter(|&node| adjacency.row(node).is_empty()).collect();
+    let mut matrix = if loops.is_empty() {
+        adjacency.clone()
+    } else {
+        let loops = loops.iter().map(|&node| (node, node, 1.0));
+        SparseMatrix::from_triplets(adjacency.dim(), adjacency.entries().chain(loops))?
+    };
+    matrix.update_rows(|node, others, weights| {
+        for (weight, &other) in weights.iter_mut().zip(others) {
+            let scaled = f64::from(*weight) * scales[node] * scales[other as usize];
+            *weight = if other as usize == node { 1.0 } else { scaled as f32 };
+        }
     });
-    Ok((SparseMatrix::from_rows(graph.node_count(), rows)?, scales))
+    Ok((matrix, scales))
 }
 
 impl Clusterer for Spectral {
     fn cluster(&self, embedding: ArrayView2<f32>, clusters: usize, seed: Seed) -> Result<Labels> {
-        Ok(Self { clusters, seed, ..*self }.fit_points(embedding)?.labels)
+        Ok(Self { clusters, seed, ..self.clone() }.fit_points(embedding)?.labels)
     }
 }
 

@@ -100,3 +100,20 @@ fn without_edges_each_node_is_alone() {
         }
     }
 }
+
+#[test]
+fn a_large_graph_gets_exactly_its_planted_communities() {
+    let (nodes, mut rng) = (24_000, Seed(0).rng());
+    // Of each node's ten edges, nine stay among the nodes with its remainder by 6.
+    let mut end = |from: usize, edge| match edge {
+        0 => rng.random_range(0..nodes),
+        _ => 6 * rng.random_range(0..nodes / 6) + from % 6,
+    };
+    let edges: Vec<_> = (0..10 * nodes).map(|at| (at / 10, end(at / 10, at % 10), 1.0)).collect();
+    let (graph, truth) =
+        (Graph::from_edges(nodes, edges).unwrap(), (0..nodes).map(|node| node % 6));
+    let truth = truth.collect();
+    assert!(same_partition(Leiden::new().clusters(6).fit(&graph).unwrap().labels(), &truth));
+    assert!(same_partition(Louvain::new().clusters(6).fit(&graph).unwrap().labels(), &truth));
+    assert_eq!(Louvain::new().clusters(4).fit(&graph).unwrap().labels().group_count(), 4);
+}

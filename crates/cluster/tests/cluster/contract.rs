@@ -1,10 +1,10 @@
 //! What every [`Clusterer`] promises.
 
 use histotope_cluster::{
-    Assignment, Clusterer, Covariance, Error, GaussianMixture, KMeans, Leiden, Louvain, Spectral,
-    Start,
+    Clusterer, Consensus, Covariance, DomainCount, Error, GaussianMixture, KMeans, Leiden, Louvain,
+    Spectral, SpectralAssignment, Start, Views,
 };
-use histotope_core::Seed;
+use histotope_core::{Graph, Monitor, Seed};
 use ndarray::{Array2, s};
 
 use crate::support::{blobs, on_threads, same_partition};
@@ -16,7 +16,7 @@ fn clusterers() -> Vec<Box<dyn Clusterer>> {
         Box::new(Leiden::new()),
         Box::new(Louvain::new()),
         Box::new(Spectral::default()),
-        Box::new(Spectral::default().assignment(Assignment::Discretise)),
+        Box::new(Spectral::default().assignment(SpectralAssignment::Discretise)),
     ]
 }
 
@@ -99,4 +99,56 @@ fn the_thread_count_changes_no_label() {
         let run = |threads| on_threads(threads, || clusterer.cluster(points.view(), 6, Seed(5)));
         assert_eq!(run(1).unwrap(), run(3).unwrap(), "{clusterer:?}");
     }
+}
+
+#[test]
+fn a_sample_labels_all_points() {
+    let (points, truth) = blobs((3000, 8), 5, 4.0, 1);
+    let sampling: [Box<dyn Clusterer>; 5] = [
+        Box::new(GaussianMixture::default().sample(400)),
+        Box::new(KMeans::default().sample(400)),
+        Box::new(Leiden::new().sample(400)),
+        Box::new(Louvain::new().sample(400)),
+        Box::new(Spectral::default().sample(400)),
+    ];
+    for clusterer in sampling {
+        let labels = clusterer.cluster(points.view(), 5, Seed(1)).unwrap();
+        assert!(same_partition(&labels, &truth), "{clusterer:?}");
+        let message = clusterer.cluster(points.view(), 401, Seed(1)).unwrap_err().to_string();
+        assert!(message.contains("`sample` is 400"), "{clusterer:?}: {message}");
+    }
+}
+
+#[test]
+fn a_cancelled_monitor_stops_every_method() {
+    let ((points, _), monitor) = (blobs((300, 4), 3, 1.0, 1), Monitor::default());
+    let chain = Graph::from_edges(300, (1..300).map(|node| (node - 1, node, 1.0))).unwrap();
+    let (points, stop) = (points.view(), || monitor.clone());
+    let views = Views::new([points], &chain).unwrap();
+    monitor.cancel();
+    let errors = [
+        GaussianMixture::new(3).monitor(stop()).fit(points).err(),
+        KMeans::new(3).monitor(stop()).fit(points).err(),
+        Leiden::new().monitor(stop()).fit(&chain).err(),
+        Leiden::new().monitor(stop()).cluster(points, 3, Seed(0)).err(),
+        Louvain::new().monitor(stop()).fit(&chain).err(),
+        Spectral::new(3).monitor(stop()).fit(&chain).err(),
+        Consensus::new(3).monitor(stop()).fit(&views).err(),
+        DomainCount::new().monitor(stop()).fit(&views).err(),
+    ];
+    for (at, error) in errors.iter().enumerate() {
+        assert!(matches!(error, Some(Error::Core(histotope_core::Error::Cancelled))), "{at}");
+    }
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn settings_are_checked_on_reading() {
+    use serde_json::from_str;
+    assert_eq!(from_str::<Leiden>(r#"{"starts":5}"#).unwrap(), Leiden::new().starts(5));
+    let message = from_str::<Leiden>(r#"{"iterations":0}"#).unwrap_err().to_string();
+    assert!(message.contains("`iterations` is 0"), "{message}");
+    assert!(from_str::<Louvain>(r#"{"iterations":1}"#).is_err());
+    assert!(from_str::<Consensus>(r#"{"members":0}"#).is_err());
+    assert!(from_str::<GaussianMixture>(r#"{"tolerance":-1}"#).is_err());
 }

@@ -21,7 +21,8 @@ fn every_family_finds_separate_groups_and_survives_storage() {
 
 #[test]
 fn a_damaged_model_is_refused() {
-    let model = GaussianMixture::new(2).fit_model(blobs((50, 3), 2, 5.0, 1).0.view()).unwrap();
+    let model =
+        GaussianMixture::new(2).fit(blobs((50, 3), 2, 5.0, 1).0.view()).unwrap().model().clone();
     let damages: [fn(State) -> State; 4] = [
         |state| state.with("family", String::from("VVV")),
         |state| state.with("width", 2_usize),
@@ -83,7 +84,8 @@ fn the_thread_count_changes_no_bit() {
     let (points, _) = blobs((7000, 5), 4, 1.5, 5);
     for family in [Covariance::Eee, Covariance::Vvi, Covariance::Vev] {
         let settings = GaussianMixture::new(4).covariance(family).starts(3);
-        let fit = |threads| on_threads(threads, || settings.fit_model(points.view()).unwrap());
+        let fit =
+            |threads| on_threads(threads, || settings.fit(points.view()).unwrap().model().clone());
         assert_eq!(fit(1), fit(3));
     }
 }

@@ -1,5 +1,6 @@
 use histotope_cluster::{Refinement, match_labels};
 use histotope_core::Labels;
+use histotope_graph::Neighbourhood;
 use ndarray::Array2;
 
 fn grid(side: usize) -> Array2<f64> {
@@ -12,7 +13,11 @@ fn specks_go_and_the_border_stays() {
     let truth = Labels::numbered((0..100).map(halves), 2).unwrap();
     let specked = (0..100).map(|spot| halves(spot) ^ usize::from([21, 77, 81].contains(&spot)));
     let specked = Labels::numbered(specked, 2).unwrap();
-    for vote in [Refinement::default(), Refinement::nearest(4), Refinement::within(1.5).rounds(5)] {
+    for vote in [
+        Refinement::default(),
+        Refinement::nearest(4),
+        Refinement::new(Neighbourhood::Radius(1.5)).rounds(5),
+    ] {
         assert_eq!(vote.apply(&specked, grid(10).view()).unwrap(), truth, "{vote:?}");
     }
 }

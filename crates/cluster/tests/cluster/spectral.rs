@@ -1,12 +1,13 @@
 use std::f32::consts::TAU;
 
-use histotope_cluster::{Assignment, Leiden, Spectral};
+use histotope_cluster::{Leiden, Spectral, SpectralAssignment};
 use histotope_core::{Graph, Labels};
 use ndarray::Array2;
 
 use crate::support::{cliques, same_partition};
 
-const ASSIGNMENTS: [Assignment; 2] = [Assignment::KMeans, Assignment::Discretise];
+const ASSIGNMENTS: [SpectralAssignment; 2] =
+    [SpectralAssignment::KMeans, SpectralAssignment::Discretise];
 
 #[test]
 fn weakly_joined_and_separate_cliques_are_found() {

@@ -1,8 +1,11 @@
 //! A division of space into the cells of a few centres.
 
-use histotope_core::Seed;
-use histotope_linalg::{PANEL, Panels, Points};
+use histotope_core::{Monitor, Seed};
+use histotope_linalg::{PANEL, Panels, Points, lanes_of, lanes_within};
 use rayon::prelude::*;
+
+use crate::Result;
+use crate::shortlist::Candidate;
 
 /// Points in one task.
 const BLOCK: usize = 256;
@@ -22,17 +25,17 @@ pub(super) struct Cells {
 
 impl Cells {
     /// About √n cells that follow the density of the points.
-    pub(super) fn fit(points: &Points<f32>, seed: Seed) -> Self {
+    pub(super) fn fit(points: &Points<f32>, seed: Seed, monitor: &Monitor) -> Result<Self> {
         let (size, width) = (points.count(), points.width());
         let count = size.isqrt().min(size.div_ceil(4 * PANEL));
         let sample = seed.stream(0).sample(size, count * SAMPLE_PER_CELL);
         let mut cells = Self::new(width, points.rows(&seed.stream(1).sample(size, count)).concat());
         for _ in 0..ROUNDS {
-            let members = cells.members(points, &sample);
+            let members = cells.members(points, &sample, monitor)?;
             let occupied = members.iter().filter(|members| !members.is_empty());
             cells = Self::new(width, occupied.flat_map(|of| mean(points, of)).collect());
         }
-        cells
+        Ok(cells)
     }
 
     fn new(width: usize, values: Vec<f32>) -> Self {
@@ -45,32 +48,33 @@ impl Cells {
     }
 
     /// The `chosen` points that lie in each cell.
-    pub(super) fn members(&self, points: &Points<f32>, chosen: &[usize]) -> Vec<Vec<usize>> {
-        let homes: Vec<_> = chosen
-            .par_chunks(BLOCK)
-            .flat_map_iter(|block| self.homes(&points.rows(block)))
-            .collect();
+    pub(super) fn members(
+        &self,
+        points: &Points<f32>,
+        chosen: &[usize],
+        monitor: &Monitor,
+    ) -> Result<Vec<Vec<usize>>> {
+        let place = |block| monitor.check().map(|()| self.homes(&points.rows(block)));
+        let homes = chosen.par_chunks(BLOCK).map(place).collect::<Result<Vec<_>, _>>()?.concat();
         let mut members = vec![Vec::new(); self.len()];
         chosen.iter().zip(homes).for_each(|(&point, home)| members[home].push(point));
-        members
+        Ok(members)
     }
 
     /// The cell of each point.
     pub(super) fn homes(&self, points: &[&[f32]]) -> Vec<usize> {
-        let mut nearest = vec![(u32::MAX, 0); points.len()];
+        let mut nearest = vec![Candidate::new(f32::MAX, 0); points.len()];
         self.panels.scan(
             points,
             #[inline(always)]
             |point, first, squares| {
-                // The bits are ordered as the squares are, and their minimum vectorises.
-                let least = squares.iter().fold(u32::MAX, |least, x| least.min(x.to_bits()));
-                if least < nearest[point].0 {
-                    let lane = lanes_within(squares, f32::from_bits(least)).trailing_zeros();
-                    nearest[point] = (least, first + lane as usize);
+                let best = &mut nearest[point];
+                for lane in lanes_of(lanes_within(squares, &[best.square(); PANEL])) {
+                    *best = best.sorted(Candidate::new(squares[lane], (first + lane) as u32)).0;
                 }
             },
         );
-        nearest.into_iter().map(|(_, cell)| cell).collect()
+        nearest.into_iter().map(|best| best.index() as usize).collect()
     }
 
     /// The squared distance from each centre to each point, a row for each centre.
@@ -94,12 +98,6 @@ impl Cells {
         distances.truncate(self.len());
         distances
     }
-}
-
-/// One bit for each lane that is at most `bound`.
-#[inline(always)]
-pub(super) fn lanes_within(squares: &[f32; PANEL], bound: f32) -> u32 {
-    (0..PANEL).fold(0, |lanes, lane| lanes | u32::from(squares[lane] <= bound) << lane)
 }
 
 fn mean(points: &Points<f32>, members: &[usize]) -> Vec<f32> {

@@ -5,25 +5,22 @@
 //! distance to its centre exceeds that to the query's own by over `depth` times that neighbour's.
 
 use histotope_core::check;
-use histotope_linalg::{Lane, PANEL, Panels, Points};
+use histotope_linalg::{PANEL, Panels, Points, lanes_of, lanes_within, simd};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::cells::{Cells, lanes_within};
+use super::cells::Cells;
 use super::scale::{scale_for, scaled};
+use crate::batch::Batch;
 use crate::error::check_size;
-use crate::neighbours::Batch;
 use crate::shortlist::{Candidate, Shortlist};
 use crate::{NearestNeighbours, Neighbours, Result};
 
 /// The most queries in one task.
 const BLOCK: usize = 512;
 
-/// The queries whose exact neighbours set the depth of an approximate search.
-const TRIAL: usize = 1024;
-
 /// The depth that skips no cell.
-const EXACT: f32 = f32::INFINITY;
+pub(super) const EXACT: f32 = f32::INFINITY;
 
 /// Covers the rounding of squared distances in the test for skipping a cell.
 const SLACK: f32 = 1e-4;
@@ -44,24 +41,17 @@ pub struct NeighbourIndex {
     /// What the points were multiplied by.
     pub(super) scale: f32,
     pub(super) points: Points<f32>,
-    cells: Cells,
-    members: Vec<Vec<usize>>,
-    panels: Vec<Panels<f32>>,
-}
-
-/// Queries that lie in one cell, with what each has found.
-struct Task<'a> {
-    home: usize,
-    queries: &'a [usize],
-    found: Vec<Shortlist>,
+    pub(super) cells: Cells,
+    pub(super) members: Vec<Vec<usize>>,
+    pub(super) panels: Vec<Panels<f32>>,
 }
 
 impl NeighbourIndex {
     pub(super) fn new(settings: NearestNeighbours, points: ArrayView2<f32>) -> Result<Self> {
         let scale = scale_for(points);
         let points = scaled(points, scale)?;
-        let cells = Cells::fit(&points, settings.seed);
-        let members = cells.members(&points, &every(&points));
+        let cells = Cells::fit(&points, settings.seed, &settings.monitor)?;
+        let members = cells.members(&points, &every(&points), &settings.monitor)?;
         let lay_out =
             |members: &Vec<usize>| Panels::new(points.width(), points.rows(members).into_iter());
         let panels = members.par_iter().map(lay_out).collect();
@@ -71,7 +61,7 @@ impl NeighbourIndex {
     /// The neighbours of each fitted point among the others.
     ///
     /// # Errors
-    /// If the lists would not fit in memory.
+    /// If the lists would not fit in memory, or the work is cancelled.
     pub fn neighbours(&self) -> Result<Neighbours> {
         self.find(&self.points, &self.members, true)
     }
@@ -79,14 +69,15 @@ impl NeighbourIndex {
     /// The neighbours of new points among the fitted ones.
     ///
     /// # Errors
-    /// Unless they are finite and as wide as the fitted ones, or if the lists would not fit in memory.
+    /// Unless they are finite and as wide as the fitted ones, or as [`neighbours`](Self::neighbours).
     pub fn query(&self, points: ArrayView2<f32>) -> Result<Neighbours> {
         check::length("columns of the points", points.ncols(), self.points.width())?;
         let queries = scaled(points, self.scale)?;
         if self.points.count() == 0 {
             return Ok(Neighbours::gather(queries.count(), 0, &[]));
         }
-        self.find(&queries, &self.cells.members(&queries, &every(&queries)), false)
+        let by_cell = self.cells.members(&queries, &every(&queries), &self.settings.monitor)?;
+        self.find(&queries, &by_cell, false)
     }
 
     fn find(&self, queries: &Points<f32>, by_cell: &[Vec<usize>], own: bool) -> Result<Neighbours> {
@@ -94,63 +85,27 @@ impl NeighbourIndex {
         let places = self.settings.k.saturating_add(own.into()).min(self.points.count());
         let kept = places.saturating_sub(own.into());
         check_size(queries.count(), kept)?;
-        let recall = self.settings.recall_for(queries.count(), self.points.count());
-        let depth = recall.map_or(EXACT, |recall| self.depth_for(recall, queries, places, own));
-        let list = |task: Task| {
+        let aim = self.settings.aim_for(queries.count(), self.points.count());
+        let depth = aim.map_or(Ok(EXACT), |aim| self.depth_for(aim, queries, places, own))?;
+        let list = |(home, block): (usize, &[usize])| {
+            self.settings.monitor.check()?;
+            let found = self.search_from(home, &queries.rows(block), places, depth);
             let mut batch = Batch::default();
-            for (query, found) in task.queries.iter().map(|&query| query as u32).zip(&task.found) {
+            batch.indices.reserve_exact(block.len() * kept);
+            batch.distances.reserve_exact(block.len() * kept);
+            for (query, found) in block.iter().map(|&query| query as u32).zip(&found) {
                 let others = found.iter().filter(|other| !own || other.index() != query).take(kept);
-                let measure =
-                    |other: Candidate| (other.index(), other.square().sqrt() / self.scale);
-                batch.push(query, others.map(measure));
+                batch.indices.extend(others.clone().map(Candidate::index));
+                batch.distances.extend(others.map(|other| other.square().sqrt() / self.scale));
+                batch.close(query);
             }
-            batch
+            Ok(batch)
         };
-        let batches: Vec<_> = self.search(queries, by_cell, places, depth).map(list).collect();
+        let cells = by_cell.par_iter().enumerate();
+        let tasks =
+            cells.flat_map(|(home, of)| of.par_chunks(BLOCK).map(move |block| (home, block)));
+        let batches: Vec<_> = tasks.map(list).collect::<Result<_>>()?;
         Ok(Neighbours::gather(queries.count(), self.points.count(), &batches))
-    }
-
-    /// The least depth at which a sample of the queries finds this share of its true neighbours.
-    fn depth_for(&self, recall: f64, queries: &Points<f32>, places: usize, own: bool) -> f32 {
-        let sample = self.settings.seed.stream(2).sample(queries.count(), TRIAL);
-        let mut homes = vec![0; self.points.count()];
-        for (cell, members) in self.members.iter().enumerate() {
-            members.iter().for_each(|&point| homes[point] = cell);
-        }
-        let needed_in = |task: Task| {
-            let squares = self.cells.squares(&queries.rows(task.queries));
-            let stride = squares.len() / self.cells.len();
-            let mut depths = Vec::new();
-            for (at, found) in task.found.iter().enumerate() {
-                depths.extend(found.iter().skip(own.into()).map(|neighbour| {
-                    let cell = homes[neighbour.index() as usize];
-                    let gap = squares[cell * stride + at] - squares[task.home * stride + at];
-                    // Among equal points this is 0/0, which `max` turns into 0.
-                    (gap / found.bound()).max(0.0)
-                }));
-            }
-            depths
-        };
-        let by_cell = self.cells.members(queries, &sample);
-        let mut depths: Vec<_> =
-            self.search(queries, &by_cell, places, EXACT).flat_map_iter(needed_in).collect();
-        depths.sort_unstable_by(f32::total_cmp);
-        depths.get((recall * depths.len() as f64) as usize).map_or(EXACT, |&depth| depth)
-    }
-
-    fn search<'a>(
-        &self,
-        queries: &Points<f32>,
-        by_cell: &'a [Vec<usize>],
-        places: usize,
-        depth: f32,
-    ) -> impl ParallelIterator<Item = Task<'a>> {
-        by_cell.par_iter().enumerate().flat_map(move |(home, members)| {
-            members.par_chunks(BLOCK).map(move |block| {
-                let found = self.search_from(home, &queries.rows(block), places, depth);
-                Task { home, queries: block, found }
-            })
-        })
     }
 
     fn search_from(
@@ -161,20 +116,20 @@ impl NeighbourIndex {
         depth: f32,
     ) -> Vec<Shortlist> {
         let mut found = vec![Shortlist::new(places); rows.len()];
+        // The lanes past the last query get NaN, with which they never ask.
         let mut radii = vec![f32::INFINITY; rows.len()];
+        radii.resize(rows.len().next_multiple_of(PANEL), f32::NAN);
         let (separations, squares) = (self.cells.separations(home), self.cells.squares(rows));
         let to_centre: Vec<_> = squares.chunks_exact(squares.len() / self.cells.len()).collect();
         let mut order: Vec<_> = (0..self.cells.len()).collect();
         order.sort_unstable_by_key(|&cell| Candidate::new(separations[cell], cell as u32));
         let (mut askers, mut asked) = (Vec::new(), Vec::new());
         for cell in order {
-            let may_find = |&at: &usize| {
-                let (there, here, radius) = (to_centre[cell][at], to_centre[home][at], radii[at]);
-                let reach = (2.0 * separations[cell]).min(depth * radius) + SLACK * radius;
-                there - here <= reach * radius + SLACK * there
-            };
-            askers.clear();
-            askers.extend((0..rows.len()).filter(may_find));
+            let squares = [to_centre[cell], to_centre[home]];
+            choose_askers(&mut askers, squares, &radii, separations[cell], depth);
+            if askers.is_empty() {
+                continue;
+            }
             asked.clear();
             asked.extend(askers.iter().map(|&at| rows[at]));
             let members = &self.members[cell];
@@ -191,18 +146,42 @@ impl NeighbourIndex {
     }
 }
 
+/// Lists the queries that may find a neighbour in a cell, given their squared distances to its
+/// centre and to their own, and the `separation` of the two.
+fn choose_askers(
+    askers: &mut Vec<usize>,
+    [there, here]: [&[f32]; 2],
+    radii: &[f32],
+    separation: f32,
+    depth: f32,
+) {
+    let [there, here, radii] = [there, here, radii].map(|values| values.as_chunks::<PANEL>().0);
+    askers.clear();
+    simd(
+        #[inline(always)]
+        || {
+            for (panel, ((there, here), radii)) in there.iter().zip(here).zip(radii).enumerate() {
+                let (mut gaps, mut allowed) = ([0.0; PANEL], [0.0; PANEL]);
+                for lane in 0..PANEL {
+                    let (there, radius) = (there[lane], radii[lane]);
+                    let reach = (2.0 * separation).min(depth * radius) + SLACK * radius;
+                    (gaps[lane], allowed[lane]) =
+                        (there - here[lane], reach * radius + SLACK * there);
+                }
+                askers.extend(
+                    lanes_of(lanes_within(&gaps, &allowed)).map(|lane| panel * PANEL + lane),
+                );
+            }
+        },
+    );
+}
+
 #[inline(always)]
-fn offer(found: &mut Shortlist, points: &[usize], squares: &[f32; PANEL]) {
+pub(super) fn offer(found: &mut Shortlist, points: &[usize], squares: &[f32; PANEL]) {
     // Padding is infinitely far, so a finite bound keeps it out.
     let bound = found.bound().min(f32::MAX);
-    if !Lane::any_within(squares, bound) {
-        return;
-    }
-    let mut lanes = lanes_within(squares, bound);
-    while lanes != 0 {
-        let lane = lanes.trailing_zeros() as usize;
+    for lane in lanes_of(lanes_within(squares, &[bound; PANEL])) {
         found.offer(Candidate::new(squares[lane], points[lane] as u32));
-        lanes &= lanes - 1;
     }
 }
 

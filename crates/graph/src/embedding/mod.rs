@@ -1,6 +1,7 @@
 //! Neighbours in an embedding.
 
 mod cells;
+mod depth;
 mod index;
 mod persist;
 mod scale;

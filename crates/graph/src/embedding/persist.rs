@@ -9,7 +9,7 @@ const SEARCHES: [Search; 3] = [Search::Auto, Search::Exact, Search::Approximate]
 
 impl Persist for NeighbourIndex {
     fn to_state(&self) -> State {
-        let NearestNeighbours { k, search, recall, seed } = self.settings;
+        let NearestNeighbours { k, search, recall, seed, .. } = self.settings;
         State::new()
             .with("points", self.points.view().mapv(|value| value / self.scale))
             .with("k", k)

@@ -1,12 +1,16 @@
 //! What to search for, and how.
 
-use histotope_core::{Seed, check, setters};
+use histotope_core::{Monitor, Seed, check, checked_serde, setters};
 use ndarray::ArrayView2;
 
+use super::depth::Aim;
 use crate::{NeighbourIndex, Neighbours, Result};
 
 /// Up to this many pairs of a query and a point, the exact search is quick enough.
 const EXACT_PAIRS: usize = 20_000 * 20_000;
+
+/// The points that [`Search::Auto`] compares a query with, on average and at most.
+const BUDGET: usize = 30_000;
 
 /// Whether a search may miss a few neighbours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,12 +18,14 @@ const EXACT_PAIRS: usize = 20_000 * 20_000;
 #[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
 #[non_exhaustive]
 pub enum Search {
-    /// Exact up to 20,000 points, and approximate above.
+    /// Exact up to 20,000 points, and approximate above. A query is compared with at most about
+    /// 30,000 points, so time is about linear, and recall falls short on very many points that are mostly noise.
     #[default]
     Auto,
     /// What comparing all pairs would give. Time is quadratic at worst.
     Exact,
-    /// The share of the true neighbours that [`recall`](field@NearestNeighbours::recall) asks for.
+    /// The share of the true neighbours that [`recall`](field@NearestNeighbours::recall) asks for,
+    /// however long that takes.
     Approximate,
 }
 
@@ -38,9 +44,9 @@ pub enum Search {
 /// assert_eq!((near.indices(1), near.distances(1)), (&[2][..], &[7.0][..]));
 /// # Ok::<(), histotope_graph::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(remote = "Self", default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct NearestNeighbours {
     /// The number of neighbours, not counting the point itself. The default, 14, is scanpy's 15.
@@ -51,7 +57,12 @@ pub struct NearestNeighbours {
     pub recall: f64,
     /// Places the cells. An exact result does not depend on it.
     pub seed: Seed,
+    /// Cancels the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+checked_serde!(NearestNeighbours);
 
 impl Default for NearestNeighbours {
     fn default() -> Self {
@@ -62,10 +73,16 @@ impl Default for NearestNeighbours {
 impl NearestNeighbours {
     /// The `k` nearest.
     pub fn new(k: usize) -> Self {
-        Self { k, search: Search::Auto, recall: 0.99, seed: Seed::default() }
+        Self {
+            k,
+            search: Search::Auto,
+            recall: 0.99,
+            seed: Seed::default(),
+            monitor: Monitor::default(),
+        }
     }
 
-    setters!(search: Search, recall: f64, seed: u64);
+    setters!(search: Search, recall: f64, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -87,18 +104,20 @@ impl NearestNeighbours {
     /// Prepares `points` for queries.
     ///
     /// # Errors
-    /// As [`check`](Self::check), or unless the points are finite and have a column.
+    /// As [`check`](Self::check), if the work is cancelled, or unless the points are finite and have a column.
     pub fn fit(&self, points: ArrayView2<f32>) -> Result<NeighbourIndex> {
         self.check()?;
-        NeighbourIndex::new(*self, points)
+        NeighbourIndex::new(self.clone(), points)
     }
 
-    /// The recall to aim for; `None` for an exact search.
-    pub(super) fn recall_for(&self, queries: usize, points: usize) -> Option<f64> {
-        match self.search {
-            Search::Exact => None,
-            Search::Auto if queries.saturating_mul(points) <= EXACT_PAIRS => None,
-            Search::Auto | Search::Approximate => Some(self.recall),
-        }
+    /// What to aim for; `None` for an exact search.
+    pub(super) fn aim_for(&self, queries: usize, points: usize) -> Option<Aim> {
+        let budget = match self.search {
+            Search::Exact => return None,
+            Search::Auto if queries.saturating_mul(points) <= EXACT_PAIRS => return None,
+            Search::Auto => BUDGET,
+            Search::Approximate => usize::MAX,
+        };
+        Some(Aim { recall: self.recall, budget })
     }
 }

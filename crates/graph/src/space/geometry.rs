@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use histotope_core::Labels;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -11,7 +10,7 @@ use super::tree::Tree;
 use crate::Result;
 
 /// The sites measured in a large section.
-const SAMPLE: usize = 1024;
+pub(super) const SAMPLE: usize = 1024;
 
 /// The first ring of a lattice, in spacings, with room for the jitter of printed arrays.
 const FIRST_RING: Range<f64> = 0.79..1.19;
@@ -63,24 +62,17 @@ impl Geometry {
     /// # Errors
     /// Unless the positions are finite and 2-D or 3-D.
     pub fn measure(positions: ArrayView2<f64>) -> Result<Self> {
-        Ok(Self::measure_sections(positions, &whole(positions))?[0])
+        Ok(Section::all(positions, &whole(positions), SAMPLE)?[0].geometry)
     }
 
-    /// Measures each section.
-    ///
-    /// # Errors
-    /// As [`measure`](Self::measure), or unless there is one label for each spot.
-    pub fn measure_sections(positions: ArrayView2<f64>, sections: &Labels) -> Result<Vec<Self>> {
-        Ok(Section::all(positions, sections)?.iter().map(|section| section.geometry).collect())
-    }
-
-    pub(super) fn of(tree: &Tree) -> Self {
+    /// The layout around up to `sample` sites.
+    pub(super) fn of(tree: &Tree, sample: usize) -> Self {
         // The first distance is a site's own.
         let samples: Vec<[f64; 9]> =
-            tree.sample(SAMPLE).map(|site| tree.nearest_distances(site.point)).collect();
+            tree.sample(sample).map(|site| tree.nearest_distances(site.point)).collect();
         let distances = || samples.iter().flat_map(|distances| &distances[1..]).copied();
-        let nearest = median(samples.iter().map(|d| d[1]).filter(|d| d.is_finite()));
-        let pitch = median(distances().filter(|&distance| distance < 1.29 * nearest));
+        let nearest = typical(samples.iter().map(|d| d[1]).filter(|d| d.is_finite()));
+        let pitch = typical(distances().filter(|&distance| distance < 1.29 * nearest));
         let count = |band: Range<f64>| distances().filter(|d| band.contains(&(d / pitch))).count();
         let ring = count(FIRST_RING);
         let strays = count(0.0..DIAGONAL.start) - ring;
@@ -101,9 +93,7 @@ impl Geometry {
     }
 }
 
-/// The lower of the middle values; 0 of none.
-pub(super) fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by(last / 2, f64::total_cmp).1
+/// The median, or 0 of no values.
+pub(super) fn typical(values: impl Iterator<Item = f64>) -> f64 {
+    histotope_core::median(&mut values.collect::<Vec<_>>()).unwrap_or(0.0)
 }

@@ -1,6 +1,6 @@
 //! A fixed number of neighbours in space.
 
-use histotope_core::{Graph, Labels, check};
+use histotope_core::{Graph, Labels, check, checked_serde};
 use ndarray::ArrayView2;
 
 use super::section::whole;
@@ -9,7 +9,8 @@ use crate::{Neighbourhood, Neighbours, Result};
 /// Joins each spot to its `k` nearest, in time n log n.
 ///
 /// Spots that are equally near but for rounding go by index, so the result is the same in any unit
-/// and at any origin. A section with `k` spots or fewer has all of them joined.
+/// and at any origin. A section with `k` spots or fewer has all of them joined. For several sections
+/// there is [`Neighbourhood::Knn`].
 ///
 /// ```
 /// use histotope_graph::Knn;
@@ -22,12 +23,14 @@ use crate::{Neighbourhood, Neighbours, Result};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(remote = "Self", default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Knn {
     /// The number of neighbours, not counting the spot itself.
     pub k: usize,
 }
+
+checked_serde!(Knn);
 
 impl Default for Knn {
     fn default() -> Self {
@@ -54,15 +57,7 @@ impl Knn {
     /// # Errors
     /// If `k` is 0 or too large for memory, or unless the positions are finite and 2-D or 3-D.
     pub fn build(&self, positions: ArrayView2<f64>) -> Result<Graph> {
-        self.neighbours(positions)?.to_graph()
-    }
-
-    /// Like [`build`](Self::build), with no edge between sections. A spot in none has no neighbours.
-    ///
-    /// # Errors
-    /// As [`build`](Self::build), or unless there is one label for each spot.
-    pub fn build_sections(&self, positions: ArrayView2<f64>, sections: &Labels) -> Result<Graph> {
-        self.neighbours_in_sections(positions, sections)?.to_graph()
+        Neighbourhood::Knn(self.k).build(positions)
     }
 
     /// Each spot's own list, in one section. On an exact lattice a ring is listed by index.
@@ -76,7 +71,7 @@ impl Knn {
     /// Like [`neighbours`](Self::neighbours), each within its own section.
     ///
     /// # Errors
-    /// As [`build_sections`](Self::build_sections).
+    /// As [`Neighbourhood::build_sections`].
     pub fn neighbours_in_sections(
         &self,
         positions: ArrayView2<f64>,

@@ -1,18 +1,20 @@
 //! Neighbours in the tissue.
 
+mod distances;
 mod geometry;
 mod knn;
 mod nearest;
 mod neighbourhood;
 mod overlap;
+mod packet;
 mod radius;
 mod section;
 mod stack;
 mod tree;
 
+pub use distances::nearest_distances;
 pub use geometry::{Geometry, Lattice};
 pub use knn::Knn;
-pub use nearest::nearest_distances;
 pub use neighbourhood::Neighbourhood;
 pub use overlap::check_no_overlap;
 pub use radius::Radius;

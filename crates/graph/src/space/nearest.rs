@@ -1,45 +1,17 @@
 //! The nearest few spots, with ties that rounding does not decide.
 
-use histotope_core::Labels;
+use histotope_linalg::simd;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::geometry::ROUNDING;
+use super::packet::{Packet, lesser};
 use super::section::{Pair, Section};
-use super::tree::{Point, Site, Tree, Visitor, point, squared_distance};
+use super::tree::{LEAF, Point, Site, Tree, point, squared_distance};
+use crate::batch::Batch;
 use crate::error::check_size;
-use crate::neighbours::Batch;
-use crate::shortlist::{Candidate, Shortlist};
-use crate::{Geometry, Neighbours, Result};
-
-/// The distance from each spot to the nearest other in its section, in time n log n. It is
-/// infinite for a spot that is alone in its section or has none.
-///
-/// ```
-/// use histotope_core::Labels;
-/// use ndarray::array;
-///
-/// let (positions, one) = (array![[0.0, 0.0], [3.0, 4.0], [3.0, 5.0]], Labels::uniform(3, "a"));
-/// assert_eq!(histotope_graph::nearest_distances(positions.view(), &one)?, [5.0, 1.0, 1.0]);
-/// # Ok::<(), histotope_graph::Error>(())
-/// ```
-///
-/// # Errors
-/// Unless the positions are finite and 2-D or 3-D, with one label for each.
-pub fn nearest_distances(positions: ArrayView2<f64>, sections: &Labels) -> Result<Vec<f64>> {
-    let mut distances = vec![f64::INFINITY; positions.nrows()];
-    for Section { tree, .. } in Section::all(positions, sections)? {
-        let measure = |site: &Site| match tree.spots(site) {
-            [_] => tree.nearest_distances::<2>(site.point)[1],
-            _ => 0.0,
-        };
-        let found: Vec<_> = tree.sites().par_iter().map(measure).collect();
-        for (site, distance) in tree.sites().iter().zip(found) {
-            tree.spots(site).iter().for_each(|&spot| distances[spot as usize] = distance);
-        }
-    }
-    Ok(distances)
-}
+use crate::shortlist::Candidate;
+use crate::{Geometry, Result};
 
 /// How many neighbours a spot gets at most, and from how far.
 #[derive(Clone, Copy)]
@@ -62,32 +34,33 @@ pub(super) fn nearest(
     positions: ArrayView2<f64>,
     pairs: &[Pair],
     reach: impl Fn(Geometry) -> Reach + Sync,
-) -> Result<Neighbours> {
+) -> Result<Vec<Batch>> {
     let count_in = |to: &Section| reach(to.geometry).count.min(to.tree.spot_count());
-    let spots = positions.nrows();
-    check_size(spots, pairs.iter().map(|(_, to)| count_in(to)).max().unwrap_or(0))?;
-    let list = |(from, to): Pair, sites: &[Site]| {
+    check_size(positions.nrows(), pairs.iter().map(|(_, to)| count_in(to)).max().unwrap_or(0))?;
+    let list = |(from, to): Pair, leaves: &mut dyn Iterator<Item = &[Site]>| {
         // A spot in its own section finds itself too, and is then struck from its list.
-        let Reach { distance, sides_only, .. } = reach(to.geometry);
+        let (Reach { distance, sides_only, .. }, count) = (reach(to.geometry), count_in(to));
         let (mut search, mut batch) =
-            (Nearest::new(to, count_in(to) + 1, distance), Batch::default());
+            (Nearest::<LEAF>::new(to, count + 1, distance), Batch::default());
         let place = |spot: u32| point(positions, spot as usize);
-        for site in sites {
-            let found = search.find(site.point);
-            let is_side = |&end: &u32| {
-                !found.clone().any(|corner| is_corner(site.point, place(corner), place(end)))
-            };
-            let measure = |other| (other, squared_distance(site.point, place(other)).sqrt() as f32);
-            for &spot in from.tree.spots(site) {
-                let others = found.clone().filter(|&other| other != spot).take(count_in(to));
-                batch.push(spot, others.filter(|other| !sides_only || is_side(other)).map(measure));
+        for leaf in leaves {
+            search.find(leaf);
+            for (lane, site) in leaf.iter().enumerate() {
+                let found = search.found(lane);
+                let is_side = |&end: &u32| {
+                    !found.clone().any(|corner| is_corner(site.point, place(corner), place(end)))
+                };
+                for &spot in from.tree.spots(site) {
+                    let others = found.clone().filter(|&other| other != spot).take(count);
+                    batch.indices.extend(others.filter(|other| !sides_only || is_side(other)));
+                    batch.close(spot);
+                }
             }
         }
         batch
     };
-    let tasks = pairs.par_iter().flat_map(|&pair| pair.0.blocks().map(move |sites| (pair, sites)));
-    let batches: Vec<_> = tasks.map(|(pair, sites)| list(pair, sites)).collect();
-    Ok(Neighbours::gather(spots, spots, &batches))
+    let tasks = pairs.par_iter().flat_map(|&pair| pair.0.tree.blocks().map(move |of| (pair, of)));
+    Ok(tasks.map(|(pair, mut leaves)| list(pair, &mut leaves)).collect())
 }
 
 /// Whether the way from `start` to `end` through `corner` has two real legs at about a right angle.
@@ -97,71 +70,95 @@ fn is_corner(start: Point, corner: Point, end: Point) -> bool {
     first + second < 1.35 * direct && first.min(second) > 0.2 * direct
 }
 
-/// A search for the nearest spots, by a measure that no unit, shift or rounding changes.
-pub(super) struct Nearest<'a> {
+/// A search for the spots nearest to `N` sites at a time, by a measure that no unit, shift or rounding changes.
+pub(super) struct Nearest<'a, const N: usize> {
     tree: &'a Tree,
-    shortlist: Shortlist,
+    /// For each place in the lists, the candidate of each lane.
+    places: Vec<[Candidate; N]>,
     per_squared_spacing: f64,
     /// How far a squared distance may be from a ring's, as a share of it, and still be on it.
     tolerance: f64,
     /// The largest squared distance that can have a rank of 1.
     widest_per_rank: f64,
     squared_reach: f64,
-    /// The squared distance past which no site can make the list.
-    bound: f64,
 }
 
-impl<'a> Nearest<'a> {
+impl<'a, const N: usize> Nearest<'a, N> {
     pub(super) fn new(Section { tree, geometry }: &'a Section, places: usize, reach: f64) -> Self {
         let per_squared_spacing = geometry.spacing.powi(-2).clamp(f64::MIN_POSITIVE, f64::MAX);
         let tolerance = if geometry.exact { 2.0 * ROUNDING } else { 0.0 };
         Self {
             tree,
-            shortlist: Shortlist::new(places),
+            places: vec![[Candidate::NONE; N]; places],
             per_squared_spacing,
             tolerance,
             widest_per_rank: (1.0 + tolerance + 1e-6) / per_squared_spacing,
             squared_reach: reach * reach,
-            bound: 0.0,
         }
     }
 
-    /// The spots nearest to `from`, in order.
-    pub(super) fn find(&mut self, from: Point) -> impl Iterator<Item = u32> + Clone {
-        self.shortlist.clear();
-        self.bound = self.squared_reach;
-        self.tree.search(from, self);
-        self.shortlist.iter().map(Candidate::index)
+    /// Searches from each of 1 to `N` sites.
+    pub(super) fn find(&mut self, from: &[Site]) {
+        simd(
+            #[inline(always)]
+            || {
+                self.places.fill([Candidate::NONE; N]);
+                let mut packet =
+                    Packet::new(from.iter().map(|site| site.point), self.squared_reach);
+                packet.search(
+                    self.tree,
+                    #[inline(always)]
+                    |packet, leaf| self.visit(packet, leaf),
+                );
+            },
+        );
     }
 
-    /// The squared distance in spacings, without the digits that rounding decides. On square and
-    /// hexagonal lattices alike it is a whole number, to which it is drawn.
+    /// The spots nearest to the site in `lane`, in order.
     #[inline]
-    fn rank(&self, square: f64) -> f32 {
-        let square = square * self.per_squared_spacing;
-        if self.tolerance == 0.0 {
-            return square as f32;
-        }
-        let ring = (square + 0.5) as i64 as f64;
-        (if (square - ring).abs() < self.tolerance * ring { ring } else { square }) as f32
-    }
-}
-
-impl Visitor for Nearest<'_> {
-    #[inline]
-    fn wants(&self, square: f64) -> bool {
-        square <= self.bound
+    pub(super) fn found(&self, lane: usize) -> impl Iterator<Item = u32> + Clone {
+        let list = self.places.iter().map(move |place| place[lane]);
+        list.map(Candidate::index).take_while(|&spot| spot != Candidate::NONE.index())
     }
 
-    #[inline]
-    fn take(&mut self, site: &Site, square: f64) {
-        let rank = self.rank(square);
-        for &spot in self.tree.spots(site) {
-            if !self.shortlist.offer(Candidate::new(rank, spot)) {
-                break;
+    #[inline(always)]
+    fn visit(&mut self, packet: &mut Packet<N>, leaf: &[Site]) {
+        for site in packet.reached(leaf) {
+            let squares = packet.squares(site.point);
+            let ranks = self.ranks(squares);
+            for &spot in self.tree.spots(site).iter().take(self.places.len()) {
+                let mut carried = [Candidate::NONE; N];
+                for lane in 0..N {
+                    let (near, offer) =
+                        (squares[lane] <= self.squared_reach, Candidate::new(ranks[lane], spot));
+                    carried[lane] = if near { offer } else { Candidate::NONE };
+                }
+                for place in &mut self.places {
+                    let mut kept = *place;
+                    for lane in 0..N {
+                        (kept[lane], carried[lane]) = kept[lane].sorted(carried[lane]);
+                    }
+                    *place = kept;
+                }
             }
         }
-        let last = f64::from(self.shortlist.bound()) + f64::from(f32::MIN_POSITIVE);
-        self.bound = self.squared_reach.min(last * self.widest_per_rank);
+        for (bound, last) in packet.bounds.iter_mut().zip(&self.places[self.places.len() - 1]) {
+            let last = f64::from(last.square()) + f64::from(f32::MIN_POSITIVE);
+            *bound = lesser(self.squared_reach, last * self.widest_per_rank);
+        }
+    }
+
+    /// The squared distances in spacings, without the digits that rounding decides. On square and
+    /// hexagonal lattices alike they are whole numbers, to which they are drawn.
+    #[inline(always)]
+    fn ranks(&self, squares: [f64; N]) -> [f32; N] {
+        let mut ranks = [0.0; N];
+        for (rank, square) in ranks.iter_mut().zip(squares) {
+            let square = square * self.per_squared_spacing;
+            let ring = (square + 0.5).floor();
+            *rank =
+                (if (square - ring).abs() < self.tolerance * ring { ring } else { square }) as f32;
+        }
+        ranks
     }
 }

@@ -1,10 +1,13 @@
 //! The choice among spatial graphs.
 
-use histotope_core::{Graph, Labels};
+use histotope_core::{Graph, Labels, checked_serde};
 use ndarray::ArrayView2;
 
+use super::distances::measured;
 use super::nearest::{Reach, nearest};
 use super::section::{Pair, Section, whole};
+use super::{geometry, radius};
+use crate::batch::{Batch, to_graph};
 use crate::{Geometry, Knn, Lattice, Neighbours, Radius, Result};
 
 /// The neighbours of a cell or bead. Both ends choose, which gives each spot about nine.
@@ -30,7 +33,7 @@ const LARGEST_RING: usize = 12;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[cfg_attr(feature = "serde", serde(remote = "Self", rename_all = "kebab-case"))]
 #[non_exhaustive]
 pub enum Neighbourhood {
     /// By the [`Geometry`] of each section: the first ring on a lattice, and else the eight nearest.
@@ -41,6 +44,8 @@ pub enum Neighbourhood {
     /// Everything within this distance, as [`Radius`].
     Radius(f64),
 }
+
+checked_serde!(Neighbourhood);
 
 impl Neighbourhood {
     /// Checks the settings.
@@ -68,7 +73,11 @@ impl Neighbourhood {
     /// # Errors
     /// As [`build`](Self::build), or unless there is one label for each spot.
     pub fn build_sections(&self, positions: ArrayView2<f64>, sections: &Labels) -> Result<Graph> {
-        self.neighbours_in_sections(positions, sections)?.to_graph()
+        // Entering the pool once spares each of the short parallel steps a sleep and a wake.
+        rayon::scope(|_| {
+            let mutual = matches!(self, Self::Radius(_));
+            to_graph(positions.nrows(), self.within_sections(positions, sections)?, mutual)
+        })
     }
 
     /// Each spot's own list, within its section.
@@ -80,8 +89,17 @@ impl Neighbourhood {
         positions: ArrayView2<f64>,
         sections: &Labels,
     ) -> Result<Neighbours> {
+        let ranked = !matches!(self, Self::Radius(_));
+        rayon::scope(|_| {
+            Ok(measured(positions, self.within_sections(positions, sections)?, ranked))
+        })
+    }
+
+    fn within_sections(&self, positions: ArrayView2<f64>, sections: &Labels) -> Result<Vec<Batch>> {
         self.check()?;
-        self.across(positions, &Section::apart(&Section::all(positions, sections)?), natural_reach)
+        let sample = if let Self::Radius(_) = self { radius::SAMPLE } else { geometry::SAMPLE };
+        let sections = Section::all(positions, sections, sample)?;
+        self.across(positions, &Section::apart(&sections), natural_reach)
     }
 
     /// The lists for these pairs of sections, with `auto` as the meaning of [`Auto`](Self::Auto).
@@ -90,11 +108,11 @@ impl Neighbourhood {
         positions: ArrayView2<f64>,
         pairs: &[Pair],
         auto: fn(Geometry) -> Reach,
-    ) -> Result<Neighbours> {
+    ) -> Result<Vec<Batch>> {
         match *self {
             Self::Auto => nearest(positions, pairs, auto),
             Self::Knn(k) => nearest(positions, pairs, |_| Reach::nearest(k)),
-            Self::Radius(radius) => Radius::new(radius).across(pairs, positions.nrows()),
+            Self::Radius(radius) => Radius::new(radius).across(pairs),
         }
     }
 }

@@ -1,19 +1,20 @@
 //! All neighbours within a distance.
 
-use histotope_core::{Graph, Labels, check};
+use histotope_core::{Graph, check, checked_serde};
+use histotope_linalg::simd;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::geometry::median;
+use super::geometry::typical;
+use super::packet::Packet;
 use super::section::{Pair, Section, whole};
-use super::tree::{Site, Tree};
+use super::tree::{LEAF, Site, Tree};
+use crate::batch::Batch;
 use crate::error::check_size;
-use crate::neighbours::Batch;
-use crate::shortlist::Candidate;
 use crate::{Error, Neighbourhood, Neighbours, Result};
 
-/// The sites from which the size of the graph is estimated.
-const SAMPLE: usize = 128;
+/// The sites from which the size of the graph and the spacing are estimated.
+pub(super) const SAMPLE: usize = 128;
 
 /// A mean degree that is never too high, however small the section.
 const MODEST_DEGREE: f64 = 16.0;
@@ -22,6 +23,8 @@ const MODEST_DEGREE: f64 = 16.0;
 const EXCESSIVE_DEGREE: f64 = 2000.0;
 
 /// Joins the spots that are at most `radius` apart, in time n log n plus the edges.
+///
+/// For several sections there is [`Neighbourhood::Radius`].
 ///
 /// ```
 /// use histotope_graph::Radius;
@@ -34,12 +37,14 @@ const EXCESSIVE_DEGREE: f64 = 2000.0;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(remote = "Self", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Radius {
     /// The longest edge, in the unit of the positions.
     pub radius: f64,
 }
+
+checked_serde!(Radius);
 
 impl Radius {
     /// Everything within `radius`.
@@ -62,45 +67,35 @@ impl Radius {
     /// if a spot is joined to half its section or to thousands; or unless the positions are finite
     /// and 2-D or 3-D.
     pub fn build(&self, positions: ArrayView2<f64>) -> Result<Graph> {
-        self.build_sections(positions, &whole(positions))
+        Neighbourhood::Radius(self.radius).build(positions)
     }
 
-    /// Like [`build`](Self::build), with no edge between sections. A spot in none has no neighbours.
+    /// Each spot's own list, in one section.
     ///
     /// # Errors
-    /// As [`build`](Self::build), or unless there is one label for each spot.
-    pub fn build_sections(&self, positions: ArrayView2<f64>, sections: &Labels) -> Result<Graph> {
-        self.neighbours_in_sections(positions, sections)?.to_graph()
+    /// As [`build`](Self::build).
+    pub fn neighbours(&self, positions: ArrayView2<f64>) -> Result<Neighbours> {
+        Neighbourhood::Radius(self.radius).neighbours_in_sections(positions, &whole(positions))
     }
 
-    /// Each spot's own list, within its section.
-    ///
-    /// # Errors
-    /// As [`build_sections`](Self::build_sections).
-    pub fn neighbours_in_sections(
-        &self,
-        positions: ArrayView2<f64>,
-        sections: &Labels,
-    ) -> Result<Neighbours> {
-        Neighbourhood::Radius(self.radius).neighbours_in_sections(positions, sections)
-    }
-
-    /// For each pair of sections, the neighbours in the second of each spot in the first.
-    pub(super) fn across(&self, pairs: &[Pair], spots: usize) -> Result<Neighbours> {
+    /// For each pair of sections, the neighbours in the second of each spot in the first, by index.
+    pub(super) fn across(&self, pairs: &[Pair]) -> Result<Vec<Batch>> {
         let spacings = pairs.iter().map(|(_, to)| to.geometry.spacing);
-        let spacing = median(spacings.filter(|&spacing| spacing > 0.0));
+        let spacing = typical(spacings.filter(|&spacing| spacing > 0.0));
         self.check_not_too_large(pairs, spacing)?;
         let batches: Vec<_> = pairs
             .par_iter()
-            .flat_map(|&(from, to)| from.blocks().map(|sites| self.list(&from.tree, sites, to)))
+            .flat_map(|&(from, to)| {
+                from.tree.blocks().map(|leaves| self.list(&from.tree, leaves, to))
+            })
             .collect();
-        let found = Neighbours::gather(spots, spots, &batches);
-        let joined = (0..spots).filter(|&spot| !found.indices(spot).is_empty()).count();
+        let joined =
+            batches.iter().flat_map(Batch::lists).filter(|list| !list.1.is_empty()).count();
         let spots = pairs.iter().map(|(from, _)| from.tree.spot_count()).sum();
         if 10 * joined < spots && spacing > 0.0 {
             return Err(Error::RadiusTooSmall { radius: self.radius, joined, spots, spacing });
         }
-        Ok(found)
+        Ok(batches)
     }
 
     /// The radius, widened so that rounding cannot split a ring that lies exactly on it.
@@ -108,16 +103,27 @@ impl Radius {
         self.radius * if section.geometry.exact { 1.0 + 1e-4 } else { 1.0 + 1e-8 }
     }
 
-    fn list(&self, from: &Tree, sites: &[Site], to: &Section) -> Batch {
+    fn list<'a>(
+        &self,
+        from: &Tree,
+        leaves: impl Iterator<Item = &'a [Site]>,
+        to: &Section,
+    ) -> Batch {
         let (mut batch, mut found) = (Batch::default(), Vec::new());
-        for site in sites {
-            found.clear();
-            to.tree.within(site.point, self.reach(to), |other, square| {
-                found.extend(to.tree.spots(other).iter().map(|&spot| (spot, square.sqrt() as f32)));
-            });
-            found.sort_unstable_by_key(|&(spot, distance)| Candidate::new(distance, spot));
-            for &spot in from.spots(site) {
-                batch.push(spot, found.iter().copied().filter(|&(other, _)| other != spot));
+        for leaf in leaves {
+            find_around(leaf, &to.tree, self.reach(to), &mut found);
+            for (lane, site) in leaf.iter().enumerate() {
+                for &spot in from.spots(site) {
+                    // Writing each candidate and advancing only past neighbours takes no branch.
+                    let mut len = batch.indices.len();
+                    batch.indices.resize(len + found.len(), 0);
+                    for &(other, lanes) in &found {
+                        batch.indices[len] = other;
+                        len += usize::from((lanes >> lane & 1 == 1) & (other != spot));
+                    }
+                    batch.indices.truncate(len);
+                    batch.close(spot);
+                }
             }
         }
         batch
@@ -148,4 +154,25 @@ impl Radius {
         }
         check_size(spots, (degree * spots as f64 / sites) as usize + shared / spots.max(1))
     }
+}
+
+/// Lists the spots within `reach` of any site of `leaf`, by index, with a bit for each such site.
+fn find_around(leaf: &[Site], tree: &Tree, reach: f64, found: &mut Vec<(u32, u32)>) {
+    found.clear();
+    simd(
+        #[inline(always)]
+        || {
+            Packet::<LEAF>::new(leaf.iter().map(|site| site.point), reach * reach).search(
+                tree,
+                #[inline(always)]
+                |packet, sites| {
+                    for site in packet.reached(sites) {
+                        let lanes = packet.reaching(&packet.squares(site.point));
+                        tree.spots(site).iter().for_each(|&spot| found.push((spot, lanes)));
+                    }
+                },
+            );
+        },
+    );
+    found.sort_unstable_by_key(|&(spot, _)| spot);
 }

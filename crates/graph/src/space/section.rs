@@ -4,11 +4,8 @@ use histotope_core::{Labels, check};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::tree::{Site, Tree};
+use super::tree::Tree;
 use crate::{Geometry, Result};
-
-/// Sites in one task.
-const BLOCK: usize = 512;
 
 /// The labels that make all spots one section.
 pub(super) fn whole(positions: ArrayView2<f64>) -> Labels {
@@ -24,8 +21,12 @@ pub(super) struct Section {
 }
 
 impl Section {
-    /// Checks the input and prepares each section.
-    pub(super) fn all(positions: ArrayView2<f64>, sections: &Labels) -> Result<Vec<Self>> {
+    /// Checks the input and prepares each section, measuring its geometry around `sample` sites.
+    pub(super) fn all(
+        positions: ArrayView2<f64>,
+        sections: &Labels,
+        sample: usize,
+    ) -> Result<Vec<Self>> {
         check::positions(positions)?;
         let farthest = positions.fold(0.0_f64, |farthest, x| farthest.max(x.abs()));
         // Beyond this a squared distance overflows.
@@ -39,7 +40,7 @@ impl Section {
         check::length("section labels", sections.len(), positions.nrows())?;
         let prepare = |spots: &Vec<usize>| {
             let tree = Tree::new(positions, spots);
-            Self { geometry: Geometry::of(&tree), tree }
+            Self { geometry: Geometry::of(&tree, sample), tree }
         };
         Ok(sections.members().par_iter().map(prepare).collect())
     }
@@ -47,10 +48,5 @@ impl Section {
     /// Pairs each section with itself.
     pub(super) fn apart(sections: &[Self]) -> Vec<Pair<'_>> {
         sections.iter().map(|section| (section, section)).collect()
-    }
-
-    /// The sites, cut into tasks.
-    pub(super) fn blocks(&self) -> impl ParallelIterator<Item = &[Site]> {
-        self.tree.sites().par_chunks(BLOCK)
     }
 }

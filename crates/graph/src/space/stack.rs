@@ -1,8 +1,10 @@
 //! One graph through consecutive sections.
 
-use histotope_core::{Graph, Labels, check, setters};
+use histotope_core::{Graph, Labels, check, checked_serde, setters};
 use ndarray::{ArrayView2, s};
 
+use super::distances::measured;
+use super::geometry::SAMPLE;
 use super::nearest::Reach;
 use super::section::Section;
 use crate::{Error, Geometry, Neighbourhood, Neighbours, Result};
@@ -19,14 +21,14 @@ use crate::{Error, Geometry, Neighbourhood, Neighbours, Result};
 ///
 /// let positions = array![[0.0, 0.0], [0.0, 0.1], [0.0, 0.2]];
 /// let sections: Labels = ["top", "bottom", "middle"].into_iter().collect();
-/// let stack = Stack::default().between(Neighbourhood::Radius(1.0)).order(["top", "middle", "bottom"]);
+/// let stack = Stack::new().between(Neighbourhood::Radius(1.0)).order(["top", "middle", "bottom"]);
 /// let graph = stack.build(positions.view(), &sections)?;
 /// assert_eq!(graph.edges().collect::<Vec<_>>(), [(0, 2, 1.0), (1, 2, 1.0)]);
 /// # Ok::<(), histotope_graph::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(remote = "Self", default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Stack {
     /// The rule within a section.
@@ -38,7 +40,14 @@ pub struct Stack {
     pub order: Vec<String>,
 }
 
+checked_serde!(Stack);
+
 impl Stack {
+    /// The default rules, with sections in their natural order.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     setters!(within: Neighbourhood, between: Neighbourhood);
 
     /// Sets [`order`](field@Self::order).
@@ -66,11 +75,11 @@ impl Stack {
         let order = self.resolve_order(sections.names())?;
         let mut lists = vec![self.within.neighbours_in_sections(positions, &sections)?];
         let plane = positions.slice(s![.., ..2]);
-        let flat = Section::all(plane, &sections)?;
+        let flat = Section::all(plane, &sections, SAMPLE)?;
         for (from, to) in [(0, 1), (1, 0)] {
             let pairs: Vec<_> =
                 order.windows(2).map(|two| (&flat[two[from]], &flat[two[to]])).collect();
-            lists.push(self.between.across(plane, &pairs, overlying)?);
+            lists.push(measured(plane, self.between.across(plane, &pairs, overlying)?, true));
         }
         let members = sections.members();
         let has_edge = |lists: &Neighbours, section: usize| {

@@ -1,5 +1,7 @@
 //! A k-d tree over the distinct positions of some spots.
 
+use std::ops::Range;
+
 use histotope_core::Seed;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
@@ -8,7 +10,17 @@ use rayon::prelude::*;
 pub(super) type Point = [f64; 3];
 
 /// The most sites in a leaf.
-const LEAF: usize = 16;
+pub(super) const LEAF: usize = 16;
+
+/// Leaves in one task.
+const BLOCK: usize = 32;
+
+/// Fewer sites than this are split on one thread.
+const PARALLEL: usize = 1024;
+
+/// Boxes are cut in the middle, which needs no selection. Below this depth they are cut at the
+/// median, so that no spread of positions can make the tree deep.
+const DEEP: usize = 64;
 
 /// The position of `spot`.
 #[inline]
@@ -16,149 +28,179 @@ pub(super) fn point(positions: ArrayView2<f64>, spot: usize) -> Point {
     std::array::from_fn(|axis| positions.get((spot, axis)).copied().unwrap_or(0.0))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn squared_distance(a: Point, b: Point) -> f64 {
-    (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2) + (a[2] - b[2]).powi(2)
+    let (x, y, z) = (a[0] - b[0], a[1] - b[1], a[2] - b[2]);
+    x * x + y * y + z * z
 }
 
 /// A position that one or more spots have.
 #[derive(Clone, Copy)]
 pub(super) struct Site {
     pub(super) point: Point,
+    /// Where its spots start in the tree's list; while the tree grows, in the list given.
     start: u32,
     count: u32,
 }
 
-/// A search through the tree.
-pub(super) trait Visitor {
-    /// Whether a site at this squared distance could matter.
-    fn wants(&self, square: f64) -> bool;
-    /// Takes a site that was wanted when its leaf was entered.
-    fn take(&mut self, site: &Site, square: f64);
+/// The smallest box around some sites.
+pub(super) struct Node {
+    pub(super) low: Point,
+    pub(super) high: Point,
+    pub(super) content: Content,
+}
+
+pub(super) enum Content {
+    Sites(Range<usize>),
+    /// The sites below `cut` on `axis`, and the rest.
+    Halves {
+        axis: usize,
+        cut: f64,
+        halves: Box<[Node; 2]>,
+    },
 }
 
 /// Spots that share a position are one site, so that no heap of them can unbalance the tree.
 pub(super) struct Tree {
+    pub(super) root: Node,
+    index: Index,
+}
+
+struct Index {
     sites: Vec<Site>,
     /// The spots of each site, in rising order.
     spots: Vec<u32>,
-    /// The axis and the coordinate that halve each branch, in pre-order.
-    cuts: Vec<(usize, f64)>,
+    leaves: Vec<Range<usize>>,
+    /// The sites in the order of their first spots.
+    by_spot: Vec<u32>,
 }
 
 impl Tree {
+    /// The tree of `spots`, which are in rising order.
     pub(super) fn new(positions: ArrayView2<f64>, spots: &[usize]) -> Self {
         // Adding 0 makes −0 and 0 one position.
-        let bits = |spot| point(positions, spot).map(|x| (x + 0.0).to_bits());
-        let mut placed: Vec<_> = spots.iter().map(|&spot| (bits(spot), spot as u32)).collect();
-        placed.par_sort_unstable();
-        let mut end = 0;
-        let to_site = |sharing: &[([u64; 3], u32)]| {
-            let count = sharing.len() as u32;
-            end += count;
-            Site { point: sharing[0].0.map(f64::from_bits), start: end - count, count }
+        let site = |(at, &spot): (usize, &usize)| Site {
+            point: point(positions, spot).map(|x| x + 0.0),
+            start: at as u32,
+            count: 1,
         };
-        let mut sites: Vec<_> = placed.chunk_by(|a, b| a.0 == b.0).map(to_site).collect();
-        let mut cuts = vec![(0, 0.0); sites.len().div_ceil(LEAF).next_power_of_two() - 1];
-        split(&mut sites, &mut cuts);
-        Self { sites, spots: placed.into_iter().map(|(_, spot)| spot).collect(), cuts }
+        let mut sites: Vec<_> =
+            spots.par_iter().with_min_len(8 * PARALLEL).enumerate().map(site).collect();
+        let mut root = split(&mut sites, 0);
+        let (by_spot, leaves) = (vec![u32::MAX; spots.len()], Vec::new());
+        let mut index = Index { sites, spots: Vec::with_capacity(spots.len()), leaves, by_spot };
+        index.add(&mut root, spots);
+        index.by_spot.retain(|&site| site != u32::MAX);
+        index.sites.truncate(index.by_spot.len());
+        Self { root, index }
     }
 
     /// The sites, in an order that keeps near ones together.
+    #[inline]
     pub(super) fn sites(&self) -> &[Site] {
-        &self.sites
+        &self.index.sites
+    }
+
+    /// The sites of each leaf, cut into tasks.
+    pub(super) fn blocks(
+        &self,
+    ) -> impl ParallelIterator<Item = impl Iterator<Item = &[Site]> + Send> {
+        let sites = |leaf: &Range<usize>| &self.index.sites[leaf.clone()];
+        self.index.leaves.par_chunks(BLOCK).map(move |leaves| leaves.iter().map(sites))
     }
 
     pub(super) fn spot_count(&self) -> usize {
-        self.spots.len()
+        self.index.spots.len()
     }
 
     #[inline]
     pub(super) fn spots(&self, site: &Site) -> &[u32] {
-        &self.spots[site.start as usize..][..site.count as usize]
+        &self.index.spots[site.start as usize..][..site.count as usize]
     }
 
     /// Up to `size` sites. They are drawn in the order of their spots, which no unit or shift changes.
     pub(super) fn sample(&self, size: usize) -> impl IndexedParallelIterator<Item = &Site> {
-        let mut order: Vec<_> = self.sites.iter().map(|site| (self.spots(site)[0], site)).collect();
-        order.par_sort_unstable_by_key(|&(spot, _)| spot);
-        Seed(0).sample(order.len(), size).into_par_iter().map(move |at| order[at].1)
-    }
-
-    /// Shows `visitor` every site that it wants, nearer branches first.
-    pub(super) fn search(&self, from: Point, visitor: &mut impl Visitor) {
-        descend(&self.sites, &self.cuts, from, visitor);
-    }
-
-    /// Calls `found(site, squared distance)` on each site within `radius`, the boundary included.
-    pub(super) fn within(&self, from: Point, radius: f64, found: impl FnMut(&Site, f64)) {
-        struct Within<F>(f64, F);
-        impl<F: FnMut(&Site, f64)> Visitor for Within<F> {
-            fn wants(&self, square: f64) -> bool {
-                square <= self.0
-            }
-            fn take(&mut self, site: &Site, square: f64) {
-                self.1(site, square);
-            }
-        }
-        self.search(from, &mut Within(radius * radius, found));
-    }
-
-    /// The distances to the `K` nearest sites, in rising order; infinite where there are too few.
-    pub(super) fn nearest_distances<const K: usize>(&self, from: Point) -> [f64; K] {
-        struct Nearest<const K: usize>([f64; K]);
-        impl<const K: usize> Visitor for Nearest<K> {
-            fn wants(&self, square: f64) -> bool {
-                square < self.0[K - 1]
-            }
-            fn take(&mut self, _: &Site, mut square: f64) {
-                for kept in &mut self.0 {
-                    (*kept, square) = (kept.min(square), kept.max(square));
-                }
-            }
-        }
-        let mut nearest = Nearest([f64::INFINITY; K]);
-        self.search(from, &mut nearest);
-        nearest.0.map(f64::sqrt)
+        let Index { sites, by_spot, .. } = &self.index;
+        Seed(0).sample(sites.len(), size).into_par_iter().map(|at| &sites[by_spot[at] as usize])
     }
 }
 
-fn split(sites: &mut [Site], cuts: &mut [(usize, f64)]) {
-    let Some((cut, cuts)) = cuts.split_first_mut() else { return };
-    let (mut low, mut high) = (sites[0].point, sites[0].point);
+impl Index {
+    /// Lists the leaves under `node`, and merges the sites in each that are equal.
+    fn add(&mut self, node: &mut Node, given: &[usize]) {
+        let leaf = match &mut node.content {
+            Content::Sites(leaf) => leaf,
+            Content::Halves { halves, .. } => {
+                return halves.iter_mut().for_each(|half| self.add(half, given));
+            }
+        };
+        let first = self.leaves.last().map_or(0, |last| last.end);
+        let mut end = first;
+        for at in self.spots.len()..self.spots.len() + leaf.len() {
+            let site = self.sites[at];
+            self.spots.push(given[site.start as usize] as u32);
+            if end > first && self.sites[end - 1].point == site.point {
+                self.sites[end - 1].count += 1;
+            } else {
+                self.by_spot[site.start as usize] = end as u32;
+                self.sites[end] = Site { start: at as u32, ..site };
+                end += 1;
+            }
+        }
+        *leaf = first..end;
+        self.leaves.extend((first < end).then_some(first..end));
+    }
+}
+
+/// Equal sites end up side by side in one leaf, which so far knows only its length.
+fn split(sites: &mut [Site], depth: usize) -> Node {
+    let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
     for site in &*sites {
         for (axis, &x) in site.point.iter().enumerate() {
-            (low[axis], high[axis]) = (low[axis].min(x), high[axis].max(x));
+            low[axis] = if low[axis] < x { low[axis] } else { x };
+            high[axis] = if high[axis] > x { high[axis] } else { x };
         }
+    }
+    let count = sites.len();
+    if count <= LEAF || low == high {
+        if count > LEAF || may_repeat(sites) {
+            sites.sort_unstable_by_key(|site| (site.point.map(f64::to_bits), site.start));
+        }
+        return Node { low, high, content: Content::Sites(0..count) };
     }
     let extent = |axis: usize| high[axis] - low[axis];
     let axis = (1..3).fold(0, |best, axis| if extent(axis) > extent(best) { axis } else { best });
-    let half = sites.len() / 2;
-    sites.select_nth_unstable_by(half, |a, b| a.point[axis].total_cmp(&b.point[axis]));
-    *cut = (axis, sites[half].point[axis]);
-    let (sites, cuts) = (sites.split_at_mut(half), cuts.split_at_mut(cuts.len() / 2));
-    rayon::join(|| split(sites.0, cuts.0), || split(sites.1, cuts.1));
+    let middle = if depth < DEEP {
+        low[axis].midpoint(high[axis])
+    } else {
+        let by_axis = |a: &Site, b: &Site| a.point[axis].total_cmp(&b.point[axis]);
+        sites.select_nth_unstable_by(count / 2, by_axis).1.point[axis]
+    };
+    let (cut, mut below) = (middle.max(low[axis].next_up()), 0);
+    for at in 0..count {
+        let is_below = sites[at].point[axis] < cut;
+        sites.swap(at, below);
+        below += usize::from(is_below);
+    }
+    let (lower, upper) = sites.split_at_mut(below);
+    let halves = if count < PARALLEL {
+        [split(lower, depth + 1), split(upper, depth + 1)]
+    } else {
+        rayon::join(|| split(lower, depth + 1), || split(upper, depth + 1)).into()
+    };
+    Node { low, high, content: Content::Halves { axis, cut, halves: Box::new(halves) } }
 }
 
-fn descend(sites: &[Site], cuts: &[(usize, f64)], from: Point, visitor: &mut impl Visitor) {
-    let Some((&(axis, coordinate), cuts)) = cuts.split_first() else {
-        // Marking the wanted sites first spares a branch on each of the others.
-        let square = |at: usize| squared_distance(sites[at].point, from);
-        let mark = |marks, at| marks | u32::from(visitor.wants(square(at))) << at;
-        let mut marks = (0..sites.len()).fold(0, mark);
-        while marks != 0 {
-            let at = marks.trailing_zeros() as usize;
-            visitor.take(&sites[at], square(at));
-            marks &= marks - 1;
-        }
-        return;
-    };
-    let (sites, cuts) = (sites.split_at(sites.len() / 2), cuts.split_at(cuts.len() / 2));
-    let (low, high) = ((sites.0, cuts.0), (sites.1, cuts.1));
-    let offset = from[axis] - coordinate;
-    let (near, far) = if offset < 0.0 { (low, high) } else { (high, low) };
-    descend(near.0, near.1, from, visitor);
-    if visitor.wants(offset * offset) {
-        descend(far.0, far.1, from, visitor);
+/// Whether two of the sites of a leaf could be equal; seldom true otherwise.
+fn may_repeat(sites: &[Site]) -> bool {
+    let (mut prints, mut matches) = ([0_u32; LEAF], 0);
+    for (at, site) in sites.iter().enumerate() {
+        let [x, y, z] = site.point.map(f64::to_bits);
+        let bits = x ^ y.rotate_left(21) ^ z.rotate_left(42);
+        prints[at] = (bits ^ bits >> 32) as u32;
     }
+    for print in &prints[..sites.len()] {
+        matches += prints.iter().map(|other| u32::from(other == print)).sum::<u32>();
+    }
+    matches as usize > sites.len()
 }

@@ -20,7 +20,7 @@ fn searches_equal_brute_force_in_two_and_three_dimensions() {
         }
         let (positions, one) = (positions.view(), Labels::uniform(spots, "a"));
         let nearest = Knn::new(k).neighbours(positions).unwrap();
-        let within = Radius::new(5.0).neighbours_in_sections(positions, &one).unwrap();
+        let within = Radius::new(5.0).neighbours(positions).unwrap();
         let gaps = nearest_distances(positions, &one).unwrap();
         for (spot, &gap) in gaps.iter().enumerate() {
             let all = others_by_distance(positions, spot);
@@ -30,7 +30,22 @@ fn searches_equal_brute_force_in_two_and_three_dimensions() {
             assert_eq!(within.indices(spot), first_indices(&all, inside));
             assert_eq!(gap, all[0].1);
         }
+        assert_eq!(Knn::new(k).build(positions).unwrap(), nearest.to_graph().unwrap());
+        assert_eq!(Radius::new(5.0).build(positions).unwrap(), within.to_graph().unwrap());
     }
+}
+
+#[test]
+fn clumps_of_any_density_equal_brute_force() {
+    // Each clump is half as wide and half as far out as the last, which makes for a deep tree.
+    let clump = |at: i32| (scattered(30, 2, at as u64) + 2.0) * 0.5_f64.powi(at);
+    let (positions, _) = join(&(0..50).map(clump).collect::<Vec<_>>());
+    let near = Knn::new(5).neighbours(positions.view()).unwrap();
+    for spot in (0..positions.nrows()).step_by(7) {
+        let all = others_by_distance(positions.view(), spot);
+        assert_eq!(near.indices(spot), first_indices(&all, 5));
+    }
+    assert_eq!(Knn::new(5).build(positions.view()).unwrap(), near.to_graph().unwrap());
 }
 
 #[test]
@@ -139,4 +154,6 @@ fn pruning_keeps_weights_and_cuts_off_unlabelled_spots() {
 #[test]
 fn rules_are_written_as_documented() {
     assert_eq!(serde_json::to_string(&RULES).unwrap(), r#"["auto",{"knn":6},{"radius":1.1}]"#);
+    assert!(serde_json::from_str::<Neighbourhood>(r#"{"knn":0}"#).is_err());
+    assert!(serde_json::from_str::<Radius>(r#"{"radius":-1}"#).is_err());
 }

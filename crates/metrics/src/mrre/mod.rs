@@ -2,7 +2,7 @@
 
 mod ranks;
 
-use histotope_core::{Seed, check, setters};
+use histotope_core::{Monitor, Seed, check, checked_serde, setters};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -15,8 +15,8 @@ const BLOCK: usize = 64;
 /// The mean relative rank errors (Lee and Verleysen 2007): how far the `k` nearest of each spot in
 /// one space move in rank in the other. Lower is better, down to 0.
 ///
-/// Equally distant spots rank by index. Memory is linear; time is quadratic, or
-/// [`sample`](field@Self::sample) times spots.
+/// Equally distant spots rank by index. Memory is linear; time is the
+/// [`sample`](field@Self::sample) times the spots.
 ///
 /// ```
 /// use histotope_metrics::Mrre;
@@ -26,22 +26,28 @@ const BLOCK: usize = 64;
 /// assert_eq!(Mrre::new(1).score(original.view(), embedded.view())?.mean(), 0.0);
 /// # Ok::<(), histotope_metrics::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(remote = "Self", default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Mrre {
     /// The number of neighbours; 10 by default.
     pub k: usize,
-    /// Scores only this many spots. Ranks are still among all, so the mean has no bias.
+    /// Scores at most this many spots, 5,000 by default. Ranks are still among all, so the mean has no bias.
     pub sample: Option<usize>,
     /// Picks the sample.
     pub seed: Seed,
+    /// Cancels the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
 }
+
+checked_serde!(Mrre);
 
 /// The error in each direction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct RankErrors {
     /// Over the neighbours in the original space: high when the embedding tears them apart.
     pub original: f64,
@@ -63,12 +69,12 @@ impl Default for Mrre {
 }
 
 impl Mrre {
-    /// Over the `k` nearest of every spot.
+    /// Over the `k` nearest.
     pub fn new(k: usize) -> Self {
-        Self { k, sample: None, seed: Seed::default() }
+        Self { k, sample: Some(5000), seed: Seed::default(), monitor: Monitor::default() }
     }
 
-    setters!(sample: usize, seed: u64);
+    setters!(sample: usize, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -82,7 +88,8 @@ impl Mrre {
     /// The errors of `embedded` against `original`. Both have one row for each spot.
     ///
     /// # Errors
-    /// As [`check`](Self::check); or unless both are finite, with the same number of rows, above `k`.
+    /// As [`check`](Self::check); if the work is cancelled; or unless both are finite, with the same
+    /// number of rows, above `k`.
     pub fn score(
         &self,
         original: ArrayView2<f32>,
@@ -96,13 +103,14 @@ impl Mrre {
             (Space::new("original points", original)?, Space::new("embedding", embedded)?);
         // The original space is the wider as a rule, so it is the one that is scanned only once.
         let errors_of = |block: &[usize]| {
+            self.monitor.check()?;
             let near_embedded = embedded.survey(block, k, &[]).nearest;
             let in_original = original.survey(block, k, &near_embedded);
             let in_embedded = embedded.survey(block, 0, &in_original.nearest);
-            [in_embedded.ranks, in_original.ranks].map(|ranks| relative_error(&ranks))
+            Ok([in_embedded.ranks, in_original.ranks].map(|ranks| relative_error(&ranks)))
         };
         let chosen = self.seed.sample(spots, self.sample.unwrap_or(usize::MAX));
-        let errors: Vec<_> = chosen.par_chunks(BLOCK).map(errors_of).collect();
+        let errors: Vec<_> = chosen.par_chunks(BLOCK).map(errors_of).collect::<Result<_>>()?;
         let worst: f64 =
             (1..=k).map(|rank| (spots + 1).abs_diff(2 * rank) as f64 / rank as f64).sum();
         let mean = |side: usize| {

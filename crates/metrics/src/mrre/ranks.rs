@@ -1,6 +1,6 @@
 //! Nearest neighbours and ranks by counting, without sorting a row of distances.
 
-use histotope_linalg::{Lane, PANEL, Panels, Points};
+use histotope_linalg::{PANEL, Panels, Points, lanes_within};
 use ndarray::ArrayView2;
 
 use crate::Result;
@@ -90,10 +90,10 @@ impl Tally {
 
     #[inline(always)]
     fn add(&mut self, first: usize, squares: &[f64; PANEL]) {
-        if self.entry > 0.0 && Lane::any_within(squares, self.entry) {
+        if self.entry > 0.0 && lanes_within(squares, &[self.entry; PANEL]) != 0 {
             self.admit(first, squares);
         }
-        if !Lane::any_within(squares, self.farthest) {
+        if lanes_within(squares, &[self.farthest; PANEL]) == 0 {
             return;
         }
         for target in &mut self.targets {

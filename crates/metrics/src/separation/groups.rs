@@ -24,21 +24,13 @@ impl Groups {
         points: ArrayView2<f32>,
         labels: &Labels,
     ) -> Result<Self> {
-        check::length("labels", labels.len(), points.nrows())?;
+        check_groups(metric, points, labels, &labels.sizes())?;
         let (mut spots, mut bounds) = (Vec::new(), vec![0]);
         for members in labels.members().into_iter().filter(|members| !members.is_empty()) {
             spots.extend(members);
             bounds.push(spots.len());
         }
-        let groups = bounds.len() - 1;
-        if !(2..spots.len()).contains(&groups) {
-            return Err(Error::GroupCount { metric, groups, spots: spots.len() });
-        }
         Ok(Self { points: widen("points", points, &spots)?, spots, bounds })
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.bounds.len() - 1
     }
 
     /// Applies `summarise` to the points of each group, in parallel.
@@ -49,6 +41,21 @@ impl Groups {
         let members = |span: &[usize]| self.points.view().slice_move(s![span[0]..span[1], ..]);
         self.bounds.par_windows(2).map(|span| summarise(members(span))).collect()
     }
+}
+
+/// Checks that `metric` is defined for these labels, whose groups have these `sizes`.
+pub(super) fn check_groups(
+    metric: &'static str,
+    points: ArrayView2<f32>,
+    labels: &Labels,
+    sizes: &[usize],
+) -> Result<()> {
+    check::length("labels", labels.len(), points.nrows())?;
+    let (groups, spots) = (sizes.iter().filter(|&&size| size > 0).count(), sizes.iter().sum());
+    if !(2..spots).contains(&groups) {
+        return Err(Error::GroupCount { metric, groups, spots });
+    }
+    Ok(check::nonzero("columns of the points", points.ncols())?)
 }
 
 pub(super) fn mean(points: ArrayView2<f64>) -> Array1<f64> {

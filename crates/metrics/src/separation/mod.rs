@@ -2,6 +2,7 @@
 
 mod centroid;
 mod groups;
+mod moments;
 mod s_dbw;
 mod silhouette;
 

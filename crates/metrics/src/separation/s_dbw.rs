@@ -1,6 +1,6 @@
 //! Scatter within groups plus density between them.
 
-use histotope_core::{Labels, setters};
+use histotope_core::{Labels, median, setters};
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 
@@ -43,7 +43,7 @@ pub enum Centre {
 
 /// The S_Dbw index, as the Python package `s-dbw` computes it and with its defaults. Lower is better.
 ///
-/// Time is spots times groups.
+/// Time is spots times groups, and memory a copy of the points in `f64`.
 ///
 /// ```
 /// use histotope_core::Labels;
@@ -88,6 +88,11 @@ impl Group<'_> {
 }
 
 impl SDbw {
+    /// The defaults of the package.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     setters!(variant: SDbwVariant, centre: Centre, nearest_point: bool);
 
     /// The index.
@@ -126,7 +131,9 @@ impl SDbw {
     fn centre_of(&self, members: ArrayView2<f64>) -> Array1<f64> {
         let centre = match self.centre {
             Centre::Mean => mean(members),
-            Centre::Median => members.map_axis(Axis(0), median),
+            Centre::Median => {
+                members.map_axis(Axis(0), |of| median(&mut of.to_vec()).unwrap_or(0.0))
+            }
         };
         let squares = squared_distances(members.view(), centre.view()).enumerate();
         match squares.min_by(|a, b| a.1.total_cmp(&b.1)) {
@@ -187,10 +194,4 @@ fn deviations(points: ArrayView2<f64>) -> Array1<f64> {
 
 fn norm(vector: &Array1<f64>) -> f64 {
     vector.dot(vector).sqrt()
-}
-
-fn median(values: ArrayView1<f64>) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
 }

@@ -1,6 +1,6 @@
 //! How much nearer a spot is to its own group than to the next.
 
-use histotope_core::{Labels, Seed, check, setters};
+use histotope_core::{Labels, Monitor, Seed, check, checked_serde, setters};
 use histotope_linalg::{PANEL, Panels};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
@@ -16,8 +16,8 @@ const LANES: usize = 8;
 
 /// The silhouette (Rousseeuw 1987) by Euclidean distance, from −1 to 1. Higher is better.
 ///
-/// A spot that is alone in its group scores 0. Memory is linear; time is quadratic, or
-/// [`sample`](field@Self::sample) times spots.
+/// A spot that is alone in its group scores 0. Memory is linear; time is the
+/// [`sample`](field@Self::sample) times the spots.
 ///
 /// ```
 /// use histotope_core::Labels;
@@ -28,19 +28,36 @@ const LANES: usize = 8;
 /// assert_eq!(Silhouette::default().score(points.view(), &labels)?, 0.5 / 3.0);
 /// # Ok::<(), histotope_metrics::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(remote = "Self", default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Silhouette {
-    /// Scores only this many spots. Each is still compared with all, so the mean has no bias.
+    /// Scores at most this many spots, 20,000 by default. Each is still compared with all, so the
+    /// mean has no bias.
     pub sample: Option<usize>,
     /// Picks the sample.
     pub seed: Seed,
+    /// Cancels the work.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub monitor: Monitor,
+}
+
+checked_serde!(Silhouette);
+
+impl Default for Silhouette {
+    fn default() -> Self {
+        Self { sample: Some(20_000), seed: Seed::default(), monitor: Monitor::default() }
+    }
 }
 
 impl Silhouette {
-    setters!(sample: usize, seed: u64);
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters!(sample: usize, seed: u64, monitor: Monitor);
 
     /// Checks the settings.
     ///
@@ -53,7 +70,7 @@ impl Silhouette {
     /// The mean over spots.
     ///
     /// # Errors
-    /// As [`check`](Self::check) and [`davies_bouldin`](crate::davies_bouldin).
+    /// As [`check`](Self::check) and [`davies_bouldin`](crate::davies_bouldin), or if the work is cancelled.
     pub fn score(&self, points: ArrayView2<f32>, labels: &Labels) -> Result<f64> {
         let scored: Vec<_> = self.per_spot(points, labels)?.into_iter().flatten().collect();
         Ok(scored.iter().sum::<f64>() / scored.len() as f64)
@@ -72,10 +89,8 @@ impl Silhouette {
         let drawn = self.seed.sample(by_spot.len(), self.sample.unwrap_or(usize::MAX));
         let chosen: Vec<_> = drawn.into_iter().map(|at| by_spot[at]).collect();
         let panels = groups.points.panels();
-        let scores: Vec<_> = chosen
-            .par_chunks(BLOCK)
-            .flat_map_iter(|block| score_block(&groups, &panels, block))
-            .collect();
+        let score = |block| self.monitor.check().map(|()| score_block(&groups, &panels, block));
+        let scores = chosen.par_chunks(BLOCK).map(score).collect::<Result<Vec<_>, _>>()?.concat();
         let mut per_spot = vec![None; labels.len()];
         chosen
             .iter()

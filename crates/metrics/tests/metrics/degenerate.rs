@@ -85,3 +85,15 @@ fn faulty_settings_are_refused() {
     }
     assert!(Silhouette::default().sample(0).check().is_err());
 }
+
+#[test]
+fn a_cancelled_monitor_stops_the_slow_scores() {
+    let (points, monitor) = (array![[0.0], [1.0], [5.0]], histotope_core::Monitor::default());
+    let labels = Labels::numbered([0, 0, 1], 2).unwrap();
+    monitor.cancel();
+    let silhouette = Silhouette::new().monitor(monitor.clone()).score(points.view(), &labels);
+    let mrre = Mrre::new(1).monitor(monitor).score(points.view(), points.view());
+    for error in [silhouette.unwrap_err(), mrre.unwrap_err()] {
+        assert!(matches!(error, Error::Core(histotope_core::Error::Cancelled)));
+    }
+}

@@ -68,8 +68,9 @@ fn circles(section: &Section) -> Vec<Circle> {
     let around = |(turn, site): (usize, &Site)| {
         let sharing = section.tree.spots(site);
         let spot = sharing[turn % sharing.len()];
-        let mut search = Nearest::new(section, AROUND + 1, f64::INFINITY);
-        let others = search.find(site.point).filter(|&other| other != spot);
+        let mut search = Nearest::<1>::new(section, AROUND + 1, f64::INFINITY);
+        search.find(std::slice::from_ref(site));
+        let others = search.found(0).filter(|&other| other != spot);
         let neighbours = others.map(|other| other as usize).collect();
         let gap = if sharing.len() > 1 {
             0.0

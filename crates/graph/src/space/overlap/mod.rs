@@ -45,7 +45,7 @@ const HANDFUL: usize = 5;
 /// positions are finite and 2-D or 3-D, with one row of `spots` for each.
 pub fn check_no_overlap(positions: ArrayView2<f64>, spots: &Table) -> Result<()> {
     check::length("rows in the spot table", spots.row_count(), positions.nrows())?;
-    let section = &Section::all(positions, &whole(positions))?[0];
+    let section = &Section::all(positions, &whole(positions), super::geometry::SAMPLE)?[0];
     let sites = section.tree.sites();
     if sites.len() == 1 && positions.nrows() > HANDFUL {
         return Err(Error::OnePosition { spots: positions.nrows() });

@@ -1,0 +1,90 @@
+//! Comparisons of whole vectors, with one bit for each lane.
+
+use crate::Lane;
+
+/// One bit for each of up to 32 values that is at most its bound, the first in the lowest bit.
+///
+/// Call it within [`simd`](crate::simd()). The compiler would break a plain loop over bits into many small vectors.
+///
+/// ```
+/// assert_eq!(histotope_linalg::lanes_within(&[1.0, 5.0, 2.0], &[2.0; 3]), 0b101);
+/// ```
+#[inline(always)]
+pub fn lanes_within<T: Lane, const N: usize>(values: &[T; N], bounds: &[T; N]) -> u32 {
+    const { assert!(N <= 32, "a mask has 32 bits") };
+    T::at_most(values, bounds).unwrap_or_else(
+        #[inline(always)]
+        || (0..N).fold(0, |lanes, lane| lanes | u32::from(values[lane] <= bounds[lane]) << lane),
+    )
+}
+
+/// The lanes of a mask, lowest first.
+#[inline(always)]
+pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+pub(crate) trait Masks: Sized {
+    /// As [`lanes_within`], if the processor has an instruction for it and the values fill its vectors.
+    #[inline(always)]
+    fn at_most<const N: usize>(_values: &[Self; N], _bounds: &[Self; N]) -> Option<u32> {
+        None
+    }
+}
+
+macro_rules! masks {
+    ($float:ty, $lanes:literal, $wide:ident, $narrow:ident, $signs:ident) => {
+        impl Masks for $float {
+            #[cfg(target_arch = "x86_64")]
+            #[inline(always)]
+            fn at_most<const N: usize>(values: &[Self; N], bounds: &[Self; N]) -> Option<u32> {
+                use pulp::cast;
+                use pulp::x86::{V3, V4};
+                if !N.is_multiple_of($lanes) {
+                    return None;
+                }
+                let mut mask = 0;
+                if let Some(simd) = V4::try_new() {
+                    let pairs =
+                        values.as_chunks::<$lanes>().0.iter().zip(bounds.as_chunks::<$lanes>().0);
+                    for (at, (&values, &bounds)) in pairs.enumerate() {
+                        mask |=
+                            u32::from(simd.$wide(cast(values), cast(bounds)).0) << (at * $lanes);
+                    }
+                } else {
+                    const HALF: usize = $lanes / 2;
+                    let simd = V3::try_new()?;
+                    let pairs =
+                        values.as_chunks::<HALF>().0.iter().zip(bounds.as_chunks::<HALF>().0);
+                    for (at, (&values, &bounds)) in pairs.enumerate() {
+                        let within = simd.$narrow(cast(values), cast(bounds));
+                        mask |= (simd.avx.$signs(cast(within)) as u32) << (at * HALF);
+                    }
+                }
+                Some(mask)
+            }
+        }
+    };
+}
+
+masks!(f32, 16, cmp_le_f32x16, cmp_le_f32x8, _mm256_movemask_ps);
+masks!(f64, 8, cmp_le_f64x8, cmp_le_f64x4, _mm256_movemask_pd);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_lane_has_its_own_bit() {
+        let values: [f32; 32] = std::array::from_fn(|lane| (lane * 7 % 32) as f32);
+        for bound in [-1.0, 0.0, 13.0, f32::INFINITY, f32::NAN] {
+            let mask = lanes_within(&values, &[bound; 32]);
+            assert!(lanes_of(mask).eq((0..32).filter(|&lane| values[lane] <= bound)));
+            assert_eq!(lanes_within(&values.map(f64::from), &[bound.into(); 32]), mask);
+        }
+    }
+}
