@@ -41,7 +41,7 @@ impl Engine {
 
     /// Images that pass through together, so that the last layers have pixels enough for their weights.
     fn batch_size(&self, side: usize) -> usize {
-        let of_full_size = if matches!(self, Self::Cpu(..)) { 4 } else { 32 };
+        let of_full_size = if matches!(self, Self::Cpu(..)) { 8 } else { 32 };
         (of_full_size * 224 * 224 / (side * side)).max(1)
     }
 
@@ -67,19 +67,14 @@ impl Engine {
     }
 
     fn describe(&self, images: Maps<Array2<f32>>) -> Result<Array2<f32>> {
-        let Maps { count, side, .. } = images;
         match self {
-            Self::Cpu(layers, pool) => {
-                let Ok(features) =
-                    layers.describe(&Maps { values: pool.copy(images.values.view()), count, side });
-                Ok(features)
-            }
+            Self::Cpu(layers, pool) => Ok(layers.describe_in_cache(&images, pool)),
             Self::Plain(layers, device) => {
                 images.plain(device).and_then(|images| layers.describe(&images)).map_err(failure)
             }
             #[cfg(feature = "cuda")]
             Self::Cuda(layers) => cuda::Matrix::upload(images.values.view())
-                .and_then(|values| layers.describe(&Maps { values, count, side }))
+                .and_then(|values| layers.describe(&images.followed_by(values, 1)))
                 .map_err(failure),
         }
     }

@@ -146,9 +146,9 @@ fn small_network() -> Layers<Convolution> {
 #[test]
 fn every_form_of_the_layers_gives_the_same_features() {
     let layers = small_network();
-    for side in [32, 37] {
-        let levels = random((3 * side * side, 3), 9).abs();
-        let images = levels.into_shape_with_order((3, side, side, 3)).unwrap();
+    for (count, side) in [(3, 32), (2, 37)] {
+        let levels = random((count * side * side, 3), 9).abs();
+        let images = levels.into_shape_with_order((count, side, side, 3)).unwrap();
         let features =
             |backend| Engine::new(&layers, backend).unwrap().features(images.view()).unwrap();
         let defined = features(Backend::Plain(candle_core::Device::Cpu));
@@ -157,6 +157,15 @@ fn every_form_of_the_layers_gives_the_same_features() {
             assert_close(&features(device.open().unwrap()), &defined, 1e-5, "features");
         }
     }
+}
+
+#[test]
+fn an_image_has_the_same_features_on_the_cpu_whatever_comes_with_it() {
+    let engine = Engine::new(&small_network(), Backend::Fused).unwrap();
+    let images = random((43, 100 * 100 * 3), 9).into_shape_with_order((43, 100, 100, 3)).unwrap();
+    let together = engine.features(images.view()).unwrap();
+    let apart = engine.features(images.slice(s![33.., .., .., ..])).unwrap();
+    assert_eq!(together.slice(s![33.., ..]), apart);
 }
 
 #[test]

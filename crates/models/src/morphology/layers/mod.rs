@@ -32,8 +32,8 @@ impl<T> Maps<T> {
     }
 
     /// Those pixels, with their new values.
-    fn followed_by(&self, values: T, stride: usize) -> Self {
-        Self { values, count: self.count, side: self.side.div_ceil(stride) }
+    pub(crate) fn followed_by<U>(&self, values: U, stride: usize) -> Maps<U> {
+        Maps { values, count: self.count, side: self.side.div_ceil(stride) }
     }
 }
 
@@ -100,8 +100,24 @@ impl<L> Layers<L> {
 impl<L: Layer> Layers<L> {
     /// One row of features for each image.
     pub(crate) fn describe(&self, images: &Maps<L::Values>) -> Result<Array2<f32>, L::Error> {
-        let mut trunk = L::pool(&self.stem.apply(images, Finish::Rectify)?)?;
-        for block in &self.blocks {
+        self.finish(self.begin(images, 0)?, 0)
+    }
+
+    /// The maps after the stem and this many blocks.
+    fn begin(&self, images: &Maps<L::Values>, blocks: usize) -> Result<Maps<L::Values>, L::Error> {
+        Self::through(&self.blocks[..blocks], L::pool(&self.stem.apply(images, Finish::Rectify)?)?)
+    }
+
+    /// The features, from the maps after this many blocks.
+    fn finish(&self, trunk: Maps<L::Values>, blocks: usize) -> Result<Array2<f32>, L::Error> {
+        L::means(&Self::through(&self.blocks[blocks..], trunk)?)
+    }
+
+    fn through(
+        blocks: &[Block<L>],
+        mut trunk: Maps<L::Values>,
+    ) -> Result<Maps<L::Values>, L::Error> {
+        for block in blocks {
             let narrowed = block.narrow.apply(&trunk, Finish::Rectify)?;
             let filtered = block.spatial.apply(&narrowed, Finish::Rectify)?;
             if let Some(shortcut) = &block.shortcut {
@@ -109,6 +125,6 @@ impl<L: Layer> Layers<L> {
             }
             trunk = block.widen.apply(&filtered, Finish::AddAndRectify(trunk.values))?;
         }
-        L::means(&trunk)
+        Ok(trunk)
     }
 }

@@ -25,7 +25,7 @@ impl Maps<Array2<f32>> {
     pub(crate) fn plain(&self, device: &Device) -> Result<Maps<Tensor>> {
         let &Self { count, side, .. } = self;
         let values = upload(self.values.view(), device)?.reshape((count, side, side, ()))?;
-        Ok(Maps { values: values.permute((0, 3, 1, 2))?.contiguous()?, count, side })
+        Ok(self.followed_by(values.permute((0, 3, 1, 2))?.contiguous()?, 1))
     }
 }
 

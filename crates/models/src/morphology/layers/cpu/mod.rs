@@ -6,18 +6,45 @@ mod winograd;
 use std::convert::Infallible;
 
 use histotope_linalg::simd;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use self::packed::{PANEL, Packed, Store};
 use self::winograd::Winograd;
-use super::{Convolution, Finish, Layer, Maps};
+use super::{Convolution, Finish, Layer, Layers, Maps};
 use crate::neural::kernels::add_scaled;
-use crate::neural::matrix::Matrix;
+use crate::neural::matrix::{Matrix, Pool};
 
 /// Windows that are copied at once.
 const RUN: usize = 48;
 /// Beyond this, fetching Winograd's fourfold weights costs the time that it saves.
 const WINOGRAD_CHANNELS: usize = 256;
+
+/// The blocks of the first two stages, whose maps are larger than their weights.
+const EARLY_BLOCKS: usize = 7;
+/// The input pixels that pass through those at once.
+const EARLY_PIXELS: usize = 224 * 224;
+
+impl Layers<Arranged> {
+    /// [`describe`](Self::describe), with few images at a time in the early blocks, so that their
+    /// maps stay in the cache.
+    pub(crate) fn describe_in_cache(&self, images: &Maps<Array2<f32>>, pool: &Pool) -> Array2<f32> {
+        let (&Maps { count, side, .. }, early) = (images, EARLY_BLOCKS.min(self.blocks.len() - 1));
+        let pixels = (EARLY_PIXELS / (side * side)).max(1) * side * side;
+        let begin = |part: ArrayView2<f32>| {
+            let count = part.nrows() / (side * side);
+            let Ok(maps) = self.begin(&Maps { values: pool.copy(part), count, side }, early);
+            maps
+        };
+        let parts: Vec<_> = images.values.axis_chunks_iter(Axis(0), pixels).map(begin).collect();
+        let Maps { values: ref first, side, .. } = parts[0];
+        let mut values = pool.scratch((count * side * side, first.ncols()));
+        for (out, part) in values.chunks_mut(first.len()).zip(parts) {
+            out.copy_from_slice(&part.values);
+        }
+        let Ok(features) = self.finish(Maps { values, count, side }, early);
+        features
+    }
+}
 
 /// A convolution, arranged for the way in which it runs fastest.
 pub(crate) struct Arranged {
@@ -107,9 +134,10 @@ impl Maps<Matrix> {
                 continue;
             };
             let start = ((image * self.side + row) * self.side + first) * channels;
-            out[..before].fill(0.0);
+            if length < out.len() {
+                out.fill(0.0);
+            }
             out[before..][..length].copy_from_slice(&self.values[start..][..length]);
-            out[before + length..].fill(0.0);
         }
     }
 }
@@ -138,18 +166,20 @@ impl Layer for Arranged {
     }
 
     fn pool(input: &Maps<Matrix>) -> Result<Maps<Matrix>, Infallible> {
-        let channels = input.values.ncols();
-        let mut window = vec![0.0; 9 * channels];
-        let mut output = input.values.pool().scratch((input.pixels_at(2), channels));
+        let (side, across) = (input.side, input.side.div_ceil(2));
+        let mut output = input.values.pool().scratch((input.pixels_at(2), input.values.ncols()));
+        let near = |at: usize| (2 * at).saturating_sub(1)..side.min(2 * at + 2);
         simd(
             #[inline(always)]
             || {
-                for (pixel, out) in output.chunks_mut(channels).enumerate() {
-                    input.window(pixel, 3, 2, &mut window);
+                for (pixel, out) in output.chunks_mut(input.values.ncols()).enumerate() {
                     out.fill(0.0);
-                    for values in window.chunks(channels) {
-                        for (out, &value) in out.iter_mut().zip(values) {
-                            *out = if value > *out { value } else { *out };
+                    for y in near(pixel / across % across) {
+                        let first = (pixel / (across * across) * side + y) * side;
+                        for x in near(pixel % across) {
+                            for (out, &value) in out.iter_mut().zip(input.values.row(first + x)) {
+                                *out = if value > *out { value } else { *out };
+                            }
                         }
                     }
                 }
