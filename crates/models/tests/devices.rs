@@ -66,3 +66,17 @@ fn an_empty_tissue_is_encoded_and_overflow_is_an_error() {
         assert!(matches!(fault, Err(Error::Overflow { .. })));
     }
 }
+
+/// The driver reads its environment once, so the test starts itself again with the card hidden.
+#[cfg(feature = "cuda")]
+#[test]
+fn an_absent_card_is_a_clear_error() {
+    if std::env::var_os("CUDA_VISIBLE_DEVICES").is_some_and(|cards| cards.is_empty()) {
+        let fault = Device::Cuda.check().unwrap_err().to_string();
+        return assert!(fault.contains("no cuda device") && fault.contains("NO_DEVICE"), "{fault}");
+    }
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = again.arg("an_absent_card").env("CUDA_VISIBLE_DEVICES", "").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && said.contains("1 passed"), "{said}");
+}

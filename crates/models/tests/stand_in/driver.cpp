@@ -49,11 +49,13 @@ std::vector<float> factor(const void* values, cublasOperation_t turn, size_t row
     require(size_t(lead) >= height, "a leading dimension covers its column");
     require_on_card(CUdeviceptr(values), 4 * (lead * (width - 1) + height));
     std::vector<float> copy(rows * columns);
-    for (size_t at = 0; at < copy.size(); at++) {
-        const size_t row = at % rows, column = at / rows;
-        const float value = static_cast<const float*>(values)[turned ? row * lead + column : column * lead + row];
-        const unsigned bits = (std::bit_cast<unsigned>(value) + 0x1000) & ~0x1fffu;
-        copy[at] = rounded && value == value ? std::bit_cast<float>(bits) : value;
+    for (size_t column = 0; column < columns; column++) {
+        for (size_t row = 0; row < rows; row++) {
+            const size_t at = turned ? row * lead + column : column * lead + row;
+            const float value = static_cast<const float*>(values)[at];
+            const unsigned bits = (std::bit_cast<unsigned>(value) + 0x1000) & ~0x1fffu;
+            copy[column * rows + row] = rounded && value == value ? std::bit_cast<float>(bits) : value;
+        }
     }
     return copy;
 }
