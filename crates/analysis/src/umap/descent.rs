@@ -1,13 +1,14 @@
 //! Stochastic descent on many spots at once, one in each SIMD lane.
 //!
-//! Spots are shuffled once, so any run of them is a random sample: the spots that repel a block are
-//! read as one slice. Every spot takes the same number of steps, where UMAP gives it a number in
-//! proportion to its degree; both of its forces scale alike, so it comes to rest in the same place.
+//! Spots are stored along a curve through their first places, so that neighbours share a cache.
+//! Each epoch copies a random sample of them, and the spots that repel a block are one slice of that.
+//! Every spot takes the same number of steps, where UMAP gives it a number in proportion to its
+//! degree; both of its forces scale alike, so it comes to rest in the same place.
 
 use std::array::from_fn;
 
-use histotope_core::{Graph, Row, Seed};
-use ndarray::{Array2, ArrayView2};
+use histotope_core::{Graph, Seed};
+use ndarray::{Array2, ArrayView2, Axis};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -24,23 +25,26 @@ const STEPS: usize = 5;
 const PULLS: usize = 2;
 /// Pushes in a step.
 const PUSHES: usize = 5;
+/// The most spots that repel in one epoch. They too fit a cache.
+const REPELLERS: usize = 1 << 14;
 /// No force moves a spot farther than this along an axis.
 const LONGEST_MOVE: f32 = 4.0;
 /// The side of the square in which the layout starts.
 const START_SIDE: f32 = 10.0;
 
 type Lanes<T> = [T; LANES];
+type Point = [f32; 2];
 
 pub(super) struct Descent {
-    /// The place of each spot in the shuffled order.
+    /// The place at which each spot is stored.
     places: Vec<u32>,
-    /// For each block and slot: the place of each lane's neighbour.
-    neighbours: Vec<[Lanes<u32>; SLOTS]>,
+    /// The places in a random order.
+    shuffled: Vec<u32>,
+    /// For each visit and block: the place of each lane's neighbour.
+    neighbours: Array2<Lanes<u32>>,
     /// The x and y at each place. Places past the last spot are further copies of the first ones.
-    coordinates: [Vec<f32>; 2],
-    next: [Vec<f32>; 2],
-    /// The same coordinates side by side, so that a neighbour costs one trip to memory.
-    pairs: Vec<Lanes<[f32; 2]>>,
+    points: Vec<Lanes<Point>>,
+    next: Vec<Lanes<Point>>,
     kernel: Kernel,
     seed: Seed,
 }
@@ -48,92 +52,97 @@ pub(super) struct Descent {
 impl Descent {
     /// `start` has at least one row. Its first two columns are stretched to fill a square.
     pub(super) fn new(start: ArrayView2<f32>, graph: &Graph, kernel: Kernel, seed: Seed) -> Self {
-        let (count, mut rng) = (graph.node_count(), seed.rng());
-        let mut order: Vec<_> = (0..count).collect();
-        order.shuffle(&mut rng);
+        let (count, start, mut rng) = (graph.node_count(), in_unit_square(start), seed.rng());
+        let mut order: Vec<_> = start.par_iter().map(z_order).zip(0..count as u32).collect();
+        order.par_sort_unstable();
         let mut places = vec![0; count];
-        order.iter().zip(0..).for_each(|(&spot, place)| places[spot] = place);
-        // One more block lets a slice start at any spot.
-        let blocks = count.div_ceil(LANES) + 1;
-        let spot_at = |place: usize| order[place % count];
+        order.iter().zip(0..).for_each(|(&(_, spot), place)| places[spot as usize] = place);
+        let spot_at = |block: usize, lane: usize| order[(block * LANES + lane) % count].1 as usize;
 
-        let of_block = |block: usize| {
-            let mut slots = [[0; LANES]; SLOTS];
-            for lane in 0..LANES {
-                let spot = spot_at(block * LANES + lane);
-                let list = weighted_list(graph.neighbours(spot), spot);
-                for (visit, slot) in slots.iter_mut().enumerate() {
+        let blocks = count.div_ceil(LANES);
+        let mut neighbours = Array2::from_elem((SLOTS, blocks), [0; LANES]);
+        neighbours.axis_iter_mut(Axis(1)).into_par_iter().enumerate().for_each(
+            |(block, mut visits)| {
+                let lists: Lanes<_> =
+                    from_fn(|lane| weighted_list(graph, spot_at(block, lane), &places));
+                for (visit, lanes) in visits.iter_mut().enumerate() {
                     // A stride near the golden section spaces the visits to each neighbour evenly.
-                    slot[lane] = places[list[visit * 39 % SLOTS]];
+                    *lanes = from_fn(|lane| lists[lane][visit * 39 % SLOTS]);
                 }
-            }
-            slots
-        };
-        let neighbours = (0..blocks).into_par_iter().map(of_block).collect();
-
-        let coordinates = [0, 1].map(|axis| {
-            let value = |spot: usize| start.get([spot, axis]).copied().unwrap_or_default();
-            let bound = |pick: fn(f32, f32) -> f32| (0..count).map(value).fold(value(0), pick);
-            let (low, span) = (bound(f32::min), bound(f32::max) - bound(f32::min));
-            let share = |spot| if span > 0.0 { (value(spot) - low) / span } else { 0.0 };
-            // The noise parts equal spots, between which no force acts.
-            let place = |place| START_SIDE * share(spot_at(place)) + rng.random_range(0.0..1e-3);
-            (0..blocks * LANES).map(place).collect::<Vec<_>>()
-        });
-        let pairs = vec![[[0.0; 2]; LANES]; blocks];
-        Self { places, neighbours, next: coordinates.clone(), coordinates, pairs, kernel, seed }
+            },
+        );
+        // The noise parts equal spots, between which no force acts.
+        let mut first =
+            |spot: usize| start[spot].map(|at| START_SIDE * at + rng.random_range(0.0..1e-3));
+        let points: Vec<_> =
+            (0..blocks).map(|block| from_fn(|lane| first(spot_at(block, lane)))).collect();
+        let mut shuffled = places.clone();
+        shuffled.shuffle(&mut rng);
+        Self { places, shuffled, neighbours, next: points.clone(), points, kernel, seed }
     }
 
     /// Runs one epoch.
     pub(super) fn advance(&mut self, epoch: usize, rate: f32) {
-        let [xs, ys] = self.coordinates.each_ref().map(|axis| axis.as_chunks::<LANES>().0);
-        (self.pairs.par_iter_mut().zip(xs).zip(ys).with_min_len(256))
-            .for_each(|((pairs, x), y)| *pairs = from_fn(|lane| [x[lane], y[lane]]));
-        let [mut xs, mut ys] = std::mem::take(&mut self.next);
-        let blocks = xs.as_chunks_mut().0.par_iter_mut().zip(ys.as_chunks_mut().0);
-        blocks.enumerate().with_min_len(8).for_each(|(block, (x, y))| {
-            [*x, *y] = histotope_linalg::simd(
+        let (count, points) = (self.shuffled.len(), self.points.as_flattened());
+        let (before, after) = self.shuffled.split_at(epoch * REPELLERS % count);
+        // One more block lets a slice start at any of them.
+        let sample = after.iter().chain(before).cycle().take(count.min(REPELLERS) + LANES);
+        let (xs, ys): (Vec<_>, Vec<_>) =
+            sample.map(|&place| <(f32, f32)>::from(points[place as usize])).unzip();
+        let mut next = std::mem::take(&mut self.next);
+        next.par_iter_mut().enumerate().with_min_len(8).for_each(|(block, next)| {
+            histotope_linalg::simd(
                 #[inline(always)]
-                || self.move_block(block, epoch, rate),
+                || {
+                    let [x, y] = self.move_block(block, [&xs, &ys], epoch, rate);
+                    (0..LANES).for_each(|lane| next[lane] = [x[lane], y[lane]]);
+                },
             );
         });
-        self.next = std::mem::replace(&mut self.coordinates, [xs, ys]);
+        self.next = std::mem::replace(&mut self.points, next);
     }
 
     pub(super) fn into_layout(self) -> Array2<f32> {
-        let coordinate =
-            |(spot, axis): (usize, usize)| self.coordinates[axis][self.places[spot] as usize];
-        Array2::from_shape_fn((self.places.len(), 2), coordinate)
+        let points = self.points.as_flattened();
+        Vec::from_iter(self.places.iter().map(|&place| points[place as usize])).into()
     }
 
     #[inline(always)]
-    fn move_block(&self, block: usize, epoch: usize, rate: f32) -> [Lanes<f32>; 2] {
-        let Self { coordinates: [xs, ys], kernel, .. } = self;
-        let run = |start: usize| {
-            [xs, ys]
-                .map(|axis| axis[start..].first_chunk().expect("a spare block follows the spots"))
-        };
+    fn move_block(
+        &self,
+        block: usize,
+        repellers: [&[f32]; 2],
+        epoch: usize,
+        rate: f32,
+    ) -> [Lanes<f32>; 2] {
+        let (points, kernel) = (self.points.as_flattened(), self.kernel);
         let mut rng = self.seed.stream(epoch).stream(block).rng();
-        let mut here = run(block * LANES).map(|lanes| *lanes);
-        // All neighbours are fetched first, so that the trips to memory overlap.
-        let (pairs, mut neighbours) =
-            (self.pairs.as_flattened(), [[[0.0; LANES]; 2]; STEPS * PULLS]);
-        for (pull, [x, y]) in (epoch * STEPS * PULLS..).zip(&mut neighbours) {
-            for (lane, &other) in self.neighbours[block][pull % SLOTS].iter().enumerate() {
-                [x[lane], y[lane]] = pairs[other as usize];
-            }
-        }
-        for pulls in neighbours.as_chunks::<PULLS>().0 {
-            for there in pulls {
-                nudge(&mut here, there.each_ref(), rate, |squared| kernel.attraction(squared));
+        let mut here = by_axis(|lane| self.points[block][lane]);
+        for step in epoch * STEPS..(epoch + 1) * STEPS {
+            for pull in step * PULLS..(step + 1) * PULLS {
+                let others = &self.neighbours[[pull % SLOTS, block]];
+                let [x, y] = &by_axis(|lane| points[others[lane] as usize]);
+                nudge(&mut here, [x, y], rate, |squared| kernel.attraction(squared));
             }
             for _ in 0..PUSHES {
-                let there = run(rng.random_range(0..self.places.len()));
+                let start = rng.random_range(0..repellers[0].len() - LANES);
+                let there = repellers
+                    .map(|axis| axis[start..].first_chunk().expect("a spare block follows"));
                 nudge(&mut here, there, rate, |squared| kernel.repulsion(squared));
             }
         }
         here
     }
+}
+
+/// The x of each lane's point, and the y.
+#[inline(always)]
+fn by_axis(point: impl Fn(usize) -> Point) -> [Lanes<f32>; 2] {
+    let [mut x, mut y] = [[0.0; LANES]; 2];
+    for lane in 0..LANES {
+        [x[lane], y[lane]] = point(lane);
+    }
+    [x, y]
 }
 
 #[inline(always)]
@@ -151,8 +160,9 @@ fn nudge(
     }
 }
 
-/// The neighbours at even steps through their summed weights; `spot` itself if it has none.
-fn weighted_list(neighbours: Row, spot: usize) -> [usize; SLOTS] {
+/// The places of neighbours at even steps through their summed weights; that of `spot` if it has none.
+fn weighted_list(graph: &Graph, spot: usize, places: &[u32]) -> [u32; SLOTS] {
+    let neighbours = graph.neighbours(spot);
     let step = neighbours.sum() / SLOTS as f64;
     let (mut rest, mut current, mut reached) = (neighbours.iter(), spot, 0.0);
     from_fn(|slot| {
@@ -161,6 +171,24 @@ fn weighted_list(neighbours: Row, spot: usize) -> [usize; SLOTS] {
         {
             (current, reached) = (other, reached + f64::from(weight));
         }
-        current
+        places[current]
     })
+}
+
+fn in_unit_square(start: ArrayView2<f32>) -> Vec<Point> {
+    let value = |spot: usize, axis: usize| start.get([spot, axis]).copied().unwrap_or_default();
+    let bounds = |pick: fn(f32, f32) -> f32| {
+        [0, 1]
+            .map(|axis| (0..start.nrows()).map(|spot| value(spot, axis)).fold(value(0, axis), pick))
+    };
+    let (low, high) = (bounds(f32::min), bounds(f32::max));
+    let share =
+        |spot, at: usize| (value(spot, at) - low[at]) / (high[at] - low[at]).max(f32::MIN_POSITIVE);
+    (0..start.nrows()).map(|spot| [share(spot, 0), share(spot, 1)]).collect()
+}
+
+/// How far along Morton's curve a point of the unit square lies.
+fn z_order(point: &Point) -> u32 {
+    let [x, y] = point.map(|at| u32::from((at * 65_536.0) as u16));
+    (0..16).fold(0, |key, bit| key | (x >> bit & 1) << (2 * bit) | (y >> bit & 1) << (2 * bit + 1))
 }
