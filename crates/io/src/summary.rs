@@ -17,7 +17,7 @@ use crate::origin::Origin;
 ///
 /// let counts = SparseMatrix::from_dense(array![[3.0, 0.0], [0.0, 5.0]].view())?;
 /// let summary = histotope_io::Summary::of(&Tissue::new(counts, array![[0.0, 0.0], [1.0, 0.0]])?);
-/// assert_eq!((summary.spots, summary.genes), (2, 2));
+/// assert_eq!((summary.spot_count, summary.gene_count), (2, 2));
 /// assert!(summary.to_string().contains("counts"));
 /// # Ok::<(), histotope_io::Error>(())
 /// ```
@@ -28,17 +28,17 @@ pub struct Summary {
     /// The files or folders that were read; none for a tissue built in memory.
     pub inputs: Vec<InputSummary>,
     /// The number of spots.
-    pub spots: usize,
+    pub spot_count: usize,
     /// How many of them are marked as off the tissue.
-    pub spots_off_tissue: usize,
+    pub off_tissue_count: usize,
     /// The number of genes.
-    pub genes: usize,
+    pub gene_count: usize,
     /// The number of controls, other features, and genes that not all inputs share.
-    pub other_features: usize,
+    pub other_feature_count: usize,
     /// What the values are.
-    pub values: ValueKind,
+    pub value_kind: ValueKind,
     /// The number of values that are stored.
-    pub stored_values: usize,
+    pub stored_value_count: usize,
     /// The median of the spots' totals.
     pub median_total: f64,
     /// The lowest and highest position on each axis.
@@ -74,7 +74,7 @@ pub struct SectionSummary {
     /// Its name.
     pub name: String,
     /// Its number of spots.
-    pub spots: usize,
+    pub spot_count: usize,
     /// The width and height of its image, if it has one.
     pub image: Option<(usize, usize)>,
 }
@@ -92,7 +92,7 @@ impl Summary {
         let sections = tissue.sections().names().iter().zip(tissue.sections().sizes());
         let sections = sections.map(|(name, spots)| SectionSummary {
             name: name.clone(),
-            spots,
+            spot_count: spots,
             image: tissue.image(name).map(|histology| histology.image.size()),
         });
         let mut totals: Vec<_> = tissue.expression().rows().map(|row| row.sum()).collect();
@@ -104,12 +104,13 @@ impl Summary {
         });
         Self {
             inputs: inputs.collect(),
-            spots: tissue.spot_count(),
-            spots_off_tissue: tissue.in_tissue().iter().filter(|&&inside| !inside).count(),
-            genes: tissue.gene_count(),
-            other_features: origin.map_or(0, |origin| origin.features.len() - origin.genes.len()),
-            values: tissue.value_kind(),
-            stored_values: tissue.expression().nnz(),
+            spot_count: tissue.spot_count(),
+            off_tissue_count: tissue.in_tissue().iter().filter(|&&inside| !inside).count(),
+            gene_count: tissue.gene_count(),
+            other_feature_count: origin
+                .map_or(0, |origin| origin.features.len() - origin.genes.len()),
+            value_kind: tissue.value_kind(),
+            stored_value_count: tissue.expression().nnz(),
             median_total: median(&mut totals).unwrap_or_default(),
             extent: extent.collect(),
             sections: sections.collect(),
@@ -133,13 +134,17 @@ impl fmt::Display for Summary {
             line("expression", &input.expression)?;
             line("coordinates", &input.coordinates)?;
         }
-        let off = besides(self.spots_off_tissue, "of them off the tissue");
-        line("spots", &format_args!("{}{off}", self.spots))?;
+        let off = besides(self.off_tissue_count, "of them off the tissue");
+        line("spots", &format_args!("{}{off}", self.spot_count))?;
         line(
             "genes",
-            &format_args!("{}{}", self.genes, besides(self.other_features, "other features")),
+            &format_args!(
+                "{}{}",
+                self.gene_count,
+                besides(self.other_feature_count, "other features")
+            ),
         )?;
-        let (kind, stored, total) = (self.values, self.stored_values, self.median_total);
+        let (kind, stored, total) = (self.value_kind, self.stored_value_count, self.median_total);
         line(
             "values",
             &format_args!("{kind}: {stored} stored, a median total of {total:.0} a spot"),
@@ -147,7 +152,7 @@ impl fmt::Display for Summary {
         let spans: Vec<_> =
             self.extent.iter().map(|(low, high)| format!("{low:.2} to {high:.2}")).collect();
         line("extent", &spans.join(" × "))?;
-        for SectionSummary { name, spots, image } in &self.sections {
+        for SectionSummary { name, spot_count: spots, image } in &self.sections {
             let image =
                 image.map(|(width, height)| format!("an image of {width} × {height} pixels"));
             let image = image.as_deref().unwrap_or("no image");

@@ -40,6 +40,6 @@ pub use normalise::{Normalisation, log1p};
 pub use pca::{Matrix, Pca, PcaFit, Solver};
 pub use preprocessing::Preprocessing;
 pub use preprocessor::{Preprocessed, Preprocessor};
-pub use scale::{Scaler, Scaling};
+pub use scale::{Scaling, ScalingFit};
 pub use selection::GeneSelection;
 pub use seurat::seurat_v3;

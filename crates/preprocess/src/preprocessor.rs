@@ -6,7 +6,7 @@ use histotope_core::{Persist, SparseMatrix, State, Tissue, ValueKind};
 
 use crate::normalise::{Rescaling, factors, totals};
 use crate::subset::{Subset, check_amounts};
-use crate::{Error, Result, Scaler, SpotFilter};
+use crate::{Error, Result, ScalingFit, SpotFilter};
 
 /// A stored value kind is its place in this list.
 const VALUE_KINDS: [ValueKind; 4] =
@@ -41,7 +41,7 @@ pub struct Preprocessor {
     pub(crate) value_kind: ValueKind,
     pub(crate) target: Option<f64>,
     pub(crate) log: bool,
-    pub(crate) scaler: Option<Scaler>,
+    pub(crate) scaler: Option<ScalingFit>,
 }
 
 impl Preprocessor {
@@ -156,7 +156,7 @@ impl Persist for Preprocessor {
             .with("value_kind", VALUE_KINDS.iter().take_while(|&&x| x != self.value_kind).count())
             .with("target", self.target.unwrap_or(0.0))
             .with("log", self.log)
-            .with_part("scaler", self.scaler.as_ref().map(Scaler::to_state).unwrap_or_default())
+            .with_part("scaler", self.scaler.as_ref().map(ScalingFit::to_state).unwrap_or_default())
     }
 
     fn from_state(state: &State) -> histotope_core::Result<Self> {
@@ -173,14 +173,14 @@ impl Persist for Preprocessor {
             value_kind: VALUE_KINDS[kind],
             target: Some(state.get("target")?).filter(|&target| target > 0.0),
             log: state.get("log")?,
-            scaler: (!scaler.is_empty()).then(|| Scaler::from_state(&scaler)).transpose()?,
+            scaler: (!scaler.is_empty()).then(|| ScalingFit::from_state(&scaler)).transpose()?,
         };
         for (name, genes) in [("counted", &fitted.counted), ("selected", &fitted.selected)] {
             let in_range = genes.last().is_some_and(|&last| last < fitted.gene_names.len());
             State::ensure(name, in_range && genes.is_sorted_by(|a, b| a < b))?;
         }
         State::ensure("abundances", fitted.abundances.len() == fitted.counted.len())?;
-        let scales_each = |scaler: &Scaler| scaler.factors().len() == fitted.selected.len();
+        let scales_each = |scaler: &ScalingFit| scaler.factors().len() == fitted.selected.len();
         State::ensure("scaler", fitted.scaler.iter().all(scales_each))?;
         Ok(fitted)
     }

@@ -57,22 +57,22 @@ impl Scaling {
     ///
     /// # Errors
     /// As [`check`](Self::check), or if a value is not finite.
-    pub fn fit(&self, values: &SparseMatrix) -> Result<Scaler> {
+    pub fn fit(&self, values: &SparseMatrix) -> Result<ScalingFit> {
         self.check()?;
         values.check_finite("expression")?;
         let factors = Moments::of_sparse(Subset::all(values)).inverse_deviations(1.0);
-        Ok(Scaler { factors, clip: self.clip })
+        Ok(ScalingFit { factors, clip: self.clip })
     }
 }
 
 /// A fitted [`Scaling`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Scaler {
+pub struct ScalingFit {
     factors: Vec<f32>,
     clip: f32,
 }
 
-impl Scaler {
+impl ScalingFit {
     /// What each gene is multiplied by.
     pub fn factors(&self) -> &[f32] {
         &self.factors
@@ -94,7 +94,7 @@ impl Scaler {
     }
 }
 
-impl Persist for Scaler {
+impl Persist for ScalingFit {
     fn to_state(&self) -> State {
         State::new().with("factors", self.factors.clone()).with("clip", self.clip)
     }

@@ -11,7 +11,7 @@ use crate::seurat::standardised_variances;
 use crate::subset::Subset;
 
 /// Moran's I needs normalised values. Past this many, they are made for a part of the genes at a time.
-const VALUES_AT_ONCE: usize = 1 << 23;
+const VALUES_AT_ONCE: usize = 1 << 25;
 /// Each part takes a pass over the counts.
 const MOST_PARTS: usize = 6;
 

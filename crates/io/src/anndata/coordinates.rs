@@ -1,6 +1,6 @@
 //! Where an AnnData keeps its positions.
 
-use histotope_core::Table;
+use histotope_core::{Column, Table};
 use ndarray::Array2;
 
 use super::{encoding, frame, matrix};
@@ -85,7 +85,8 @@ fn from_obsm(node: &Node, spots: usize) -> Result<(Array2<f64>, String)> {
             matrix::read(node)?.to_dense().mapv(f64::from)
         } else {
             let values = match node.array()?.column()? {
-                histotope_core::Column::Text(texts) => parsed(&place, &texts)?,
+                Column::Text(texts) => parsed(&place, &texts)?,
+                Column::Float(values) => values,
                 numeric => columns::numbers(&numeric).unwrap_or_default(),
             };
             Array2::from_shape_vec(shape, values).map_err(|cause| Error::damaged(node, cause))?

@@ -172,6 +172,7 @@ impl Array {
     pub(crate) fn column(&self) -> Result<Column> {
         match self.dtype {
             Dtype::Text => self.texts().map(Column::Text),
+            dtype if dtype.is_float() => self.numbers().map(Column::Float),
             dtype => Ok(dtype.column(self.bytes_of(0..self.rows(), &mut Vec::new())?, self.len())),
         }
     }

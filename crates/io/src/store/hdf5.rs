@@ -1,5 +1,6 @@
 //! HDF5 files as a store.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
@@ -9,13 +10,13 @@ use std::rc::Rc;
 use histotope_core::Table;
 use rayon::prelude::*;
 use rust_hdf5::{
-    ByteOrder, DatatypeMessage, H5Attribute, H5Dataset, H5File, Hdf5Error, LinkClass, StorageLayout,
+    ByteOrder, DatatypeMessage, H5Dataset, H5File, Hdf5Error, LinkClass, StorageLayout,
 };
-use serde_json::Value;
 
 use super::array::checked_shape;
+use super::attributes::entry;
 use super::chunks::Chunking;
-use super::heap::{Heap, REFERENCE};
+use super::heap::Heap;
 use super::records::{self, Field};
 use super::{Array, Dtype, Entry, Node, RawArray, Store};
 use crate::error::{Convert, Foreign};
@@ -29,7 +30,7 @@ pub(crate) fn open(path: &Path) -> Result<Node> {
     let size = bytes.metadata()?.len();
     // Locks fail on many network file systems, and when a notebook has the file open.
     let file = H5File::options().no_locking().open(path).converted()?;
-    Node::root(Hdf5 { file, bytes, size })
+    Node::root(Hdf5 { file, heap: Heap::new(bytes.clone()).into(), bytes, size })
 }
 
 impl Foreign for Hdf5Error {
@@ -44,16 +45,16 @@ impl Foreign for Hdf5Error {
 struct Hdf5 {
     file: H5File,
     bytes: Rc<File>,
+    /// For the texts of attributes.
+    heap: RefCell<Heap>,
     size: u64,
 }
 
 impl Store for Hdf5 {
     fn entry(&self, path: &str) -> Result<Option<Entry>> {
-        let root = self.file.root_group();
+        let (root, heap) = (self.file.root_group(), &mut self.heap.borrow_mut());
         if path.is_empty() {
-            return Ok(Some(entry(true, self.file.attr_names().converted()?, |name| {
-                self.file.attr(name)
-            })));
+            return entry(true, self.file.attr_names(), |name| self.file.attr(name), heap);
         }
         match root.link_class(path) {
             Err(Hdf5Error::NotFound(_)) => return Ok(None),
@@ -61,10 +62,10 @@ impl Store for Hdf5 {
             other => other.converted()?,
         };
         if let Ok(group) = root.group(path) {
-            return Ok(Some(entry(true, group.attr_names().converted()?, |name| group.attr(name))));
+            return entry(true, group.attr_names(), |name| group.attr(name), heap);
         }
         let dataset = self.file.dataset(path).converted()?;
-        Ok(Some(entry(false, dataset.attr_names().converted()?, |name| dataset.attr(name))))
+        entry(false, dataset.attr_names(), |name| dataset.attr(name), heap)
     }
 
     fn children(&self, path: &str) -> Result<Vec<String>> {
@@ -95,31 +96,7 @@ fn in_another_file(path: &str) -> Error {
     Error::unsupported(format_args!("{path:?}, which lies in another file,"), "save it in this one")
 }
 
-fn entry(
-    is_group: bool,
-    names: Vec<String>,
-    open: impl Fn(&str) -> rust_hdf5::Result<H5Attribute>,
-) -> Entry {
-    // An attribute of a type that JSON lacks, such as a reference, is present but null.
-    let value = |name: &str| open(name).and_then(|attribute| json(&attribute)).unwrap_or_default();
-    Entry { is_group, attributes: names.iter().map(|name| (name.clone(), value(name))).collect() }
-}
-
-fn json(attribute: &H5Attribute) -> rust_hdf5::Result<Value> {
-    fn all<T: Into<Value>>(values: impl IntoIterator<Item = T>) -> Vec<Value> {
-        values.into_iter().map(Into::into).collect()
-    }
-    let mut values = match dtype_of(&attribute.datatype()?) {
-        Dtype::Text => all(attribute.read_strings()?),
-        Dtype::Bool => all(attribute.read_raw()?.into_iter().map(|byte| byte != 0)),
-        Dtype::Records | Dtype::Other => return Ok(Value::Null),
-        number if number.is_float() => all(attribute.read_numeric_as::<f64>()?),
-        _ => all(attribute.read_numeric_as::<i64>()?),
-    };
-    Ok(if attribute.shape()?.is_empty() { values.pop().unwrap_or_default() } else { values.into() })
-}
-
-fn dtype_of(datatype: &DatatypeMessage) -> Dtype {
+pub(super) fn dtype_of(datatype: &DatatypeMessage) -> Dtype {
     let width = datatype.element_size() as usize;
     match datatype {
         DatatypeMessage::FixedPoint { signed, .. } => {
@@ -198,15 +175,7 @@ impl RawArray for Dataset {
         let is_in_heap =
             matches!(self.dataset.datatype().ok()?, DatatypeMessage::VarLenString { .. });
         let references = is_in_heap.then(|| self.dataset.read_raw_bytes())?.ok()?;
-        let (count, mut heap) = (self.shape.iter().product::<usize>(), Heap::new(&self.file));
-        if references.len() != count * REFERENCE {
-            return None;
-        }
-        let mut texts = Vec::with_capacity(count);
-        for reference in references.chunks_exact(REFERENCE) {
-            texts.push(records::padded_text(heap.get(reference).ok()?).ok()?);
-        }
-        Some(texts)
+        Heap::new(self.file.clone()).texts(&references, self.shape.iter().product())
     }
 
     fn records(&self) -> Result<Table> {
@@ -220,9 +189,9 @@ impl RawArray for Dataset {
             width: member.datatype.element_size() as usize,
             dtype: dtype_of(&member.datatype),
         });
-        let mut heap = Heap::new(&self.file);
+        let mut heap = Heap::new(self.file.clone());
         let text = |field: usize, value: &[u8]| match members[field].datatype {
-            DatatypeMessage::VarLenString { .. } => records::padded_text(heap.get(value)?),
+            DatatypeMessage::VarLenString { .. } => heap.text(value),
             _ => records::padded_text(value),
         };
         let fields: Vec<_> = fields.collect();

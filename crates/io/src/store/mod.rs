@@ -1,6 +1,7 @@
 //! One view of HDF5 files and Zarr stores: a tree of groups and arrays, with attributes.
 
 mod array;
+mod attributes;
 mod chunks;
 mod hdf5;
 mod heap;

@@ -128,6 +128,6 @@ fn quotes(bytes: &[u8]) -> usize {
     memchr_iter(b'"', bytes).count()
 }
 
-fn lines(bytes: &[u8]) -> usize {
+pub(super) fn lines(bytes: &[u8]) -> usize {
     memchr_iter(b'\n', bytes).count()
 }

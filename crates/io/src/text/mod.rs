@@ -30,6 +30,10 @@ pub(crate) struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    pub(crate) fn line_count(&self) -> usize {
+        blocks::lines(&self.block.bytes)
+    }
+
     /// Visits each row that is neither empty nor a comment.
     pub(crate) fn for_each(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         split(self.block, self.separator, |row, _| {

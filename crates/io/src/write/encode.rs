@@ -6,6 +6,7 @@ use bytemuck::{NoUninit, cast_slice};
 use histotope_core::{Column, Labels, SparseMatrix, Table, check};
 use ndarray::{ArrayRef, ArrayView1, Dimension, aview0};
 
+use super::filling::Filling;
 use super::sink::{Group, Object};
 use crate::columns::free_name;
 use crate::store::Dtype;
@@ -99,30 +100,43 @@ pub(super) fn stacked(
     stored: usize,
     parts: impl IntoIterator<Item = Result<impl Borrow<SparseMatrix>>>,
 ) -> Result<Object> {
-    let (group, fits) = (parent.create(name)?, |count| i32::try_from(count).is_ok());
+    let (group, is_narrow) = (parent.create(name)?, i32::try_from(stored.max(columns)).is_ok());
+    // SciPy wants indices and offsets in one signed type.
+    let index = if is_narrow { Dtype::I32 } else { Dtype::I64 };
     let mut values = group.filling("data", &[stored], Dtype::F32)?;
-    let mut indices =
-        group.filling("indices", &[stored], if fits(columns) { Dtype::I32 } else { Dtype::U32 })?;
+    let mut indices = group.filling("indices", &[stored], index)?;
     let (mut offsets, mut before) = (vec![0], 0);
     for part in parts {
         let part = part?;
         let part = part.borrow();
         values.append(part.nnz(), cast_slice(part.values()))?;
-        indices.append(part.nnz(), cast_slice(part.columns()))?;
-        offsets.extend(part.offsets()[1..].iter().map(|&end| (before + end) as i64));
+        append_indices(&mut indices, is_narrow, part.columns(), i64::from)?;
+        offsets.extend(part.offsets()[1..].iter().map(|&end| before + end));
         before += part.nnz();
     }
     check::length("stored values", before, stored)?;
-    // SciPy widens the indices to the type of the offsets, so that must be no wider than it need be.
-    if fits(stored) {
-        let narrow: Vec<_> = offsets.iter().map(|&at| at as i32).collect();
-        group.numbers("indptr", &[offsets.len()], Dtype::I32, cast_slice(&narrow))?;
-    } else {
-        group.numbers("indptr", &[offsets.len()], Dtype::I64, cast_slice(&offsets))?;
-    }
+    let mut starts = group.filling("indptr", &[offsets.len()], index)?;
+    append_indices(&mut starts, is_narrow, &offsets, |at| at as i64)?;
     let object = group.object().encoded("csr_matrix")?;
     object.set("shape", vec![offsets.len() - 1, columns])?;
     Ok(object)
+}
+
+fn append_indices<T: Copy>(
+    array: &mut Filling,
+    is_narrow: bool,
+    indices: &[T],
+    widen: impl Fn(T) -> i64,
+) -> Result<()> {
+    indices.chunks(1 << 17).try_for_each(|indices| {
+        let wide = indices.iter().map(|&index| widen(index));
+        match is_narrow {
+            true => {
+                array.append(indices.len(), cast_slice(&Vec::from_iter(wide.map(|it| it as i32))))
+            }
+            false => array.append(indices.len(), cast_slice(&Vec::from_iter(wide))),
+        }
+    })
 }
 
 fn categorical(parent: &Group, name: &str, labels: &Labels) -> Result<Object> {

@@ -109,7 +109,10 @@ fn single_elements_are_read_back() {
 #[test]
 fn the_summary_says_what_was_found() {
     let summary = Summary::of(&read(fixture("everything.h5ad")).unwrap());
-    assert_eq!((summary.inputs[0].format, summary.spots, summary.genes), (Format::H5ad, 12, 6));
+    assert_eq!(
+        (summary.inputs[0].format, summary.spot_count, summary.gene_count),
+        (Format::H5ad, 12, 6)
+    );
     let text = summary.to_string();
     for fact in ["layers[\"counts\"]", "obsm[\"spatial\"]", "1 of them off", "14 × 10 pixels"] {
         assert!(text.contains(fact), "{fact} is not in {text}");

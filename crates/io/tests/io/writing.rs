@@ -254,3 +254,45 @@ fn random_tissues_and_tables_survive_a_round_trip() {
         }
     }
 }
+
+#[test]
+fn what_is_written_in_several_parts_comes_back_whole() {
+    let (folder, spots) = (Folder::new(), 140_000);
+    let row = |spot: usize| format!("s{spot},{spot},0,{},{},{}\n", spot % 3, spot % 2, spot % 5);
+    let text = format!("cell,x,y,A,Blank-1,B\n{}", (0..spots).map(row).collect::<String>());
+    let tissue = read(folder.write("all.csv", text)).unwrap();
+    write_h5ad(&tissue, &Additions::new(), folder.path("result.h5ad")).unwrap();
+    let expected = |(spot, feature): (usize, usize)| (spot % [3, 2, 5][feature]) as f32;
+    let all = SparseMatrix::from_dense(Array2::from_shape_fn((spots, 3), expected).view()).unwrap();
+    assert!(Stored::open(folder.path("result.h5ad")).unwrap().element("X").unwrap() == all.into());
+
+    let mut table = Table::new(spots);
+    let groups = Labels::from_values(
+        (0..spots).map(|spot| (spot % 7 > 0).then_some(["L1", "WM"][spot % 2])),
+    );
+    let reals = (0..spots).map(|spot| if spot == spots - 1 { f64::NAN } else { spot as f64 / 3.0 });
+    table.insert("cell", Column::Text(tissue.spot_names().to_vec())).unwrap();
+    table.insert("group", Column::Category(groups)).unwrap();
+    table.insert("real", Column::Float(reals.collect())).unwrap();
+    write_parquet(&table, folder.path("t.parquet")).unwrap();
+    let again = Reader::new()
+        .side_table(folder.path("t.parquet"))
+        .read(folder.path("result.h5ad"))
+        .unwrap();
+    for name in ["group", "real"] {
+        let [found, expected] =
+            [again.spot_table(), &table].map(|it| format!("{:?}", it.column(name).unwrap()));
+        assert!(found == expected, "{name}");
+    }
+}
+
+#[test]
+fn indices_past_31_bits_are_written_in_64() {
+    let (folder, far) = (Folder::new(), (1 << 31) + 5);
+    let wide = SparseMatrix::from_triplets((2, far + 1), [(0, 3, 1.0), (1, far, 2.0)]).unwrap();
+    let tissue = read(fixture("everything.h5ad")).unwrap();
+    write_h5ad(&tissue, &Additions::new().uns("wide", wide), folder.path("result.h5ad")).unwrap();
+    let stored = Stored::open(folder.path("result.h5ad")).unwrap();
+    assert_eq!(stored.element("uns/wide/indices").unwrap(), vec![3, far as i64].into());
+    assert_eq!(stored.element("uns/wide/indptr").unwrap(), vec![0_i64, 1, 2].into());
+}

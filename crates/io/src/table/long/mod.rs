@@ -4,6 +4,8 @@ mod numbering;
 mod part;
 mod tally;
 
+use std::fmt::Write;
+
 use histotope_core::{Column, Table};
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -67,8 +69,6 @@ impl Long {
             entries.reorder_rows(&order);
             let corner = |spot: usize| positions[spot].0.map(|at| at * self.bin.unwrap_or(1.0));
             positions = order.iter().map(|&spot| (corner(spot), 1.0)).collect();
-            let name =
-                |place: &[f64]| place.iter().map(f64::to_string).collect::<Vec<_>>().join("_");
             spots = positions.par_iter().map(|(place, _)| name(&place[..width])).collect();
         }
         let rows = entries.len();
@@ -89,4 +89,18 @@ impl Long {
             (width > 0).then_some(positions),
         ))
     }
+}
+
+/// The coordinates, joined by underscores.
+fn name(place: &[f64]) -> String {
+    let mut name = String::with_capacity(16);
+    for &at in place {
+        let joint = if name.is_empty() { "" } else { "_" };
+        // Whole numbers are spelled alike either way, but much sooner as integers.
+        let _infallible = match at as i32 {
+            whole if f64::from(whole) == at => write!(name, "{joint}{whole}"),
+            _ => write!(name, "{joint}{at}"),
+        };
+    }
+    name
 }

@@ -29,7 +29,7 @@ pub(super) struct Entry {
 
 impl Part {
     pub(super) fn of_text(rows: &Rows, names: &[String], long: &Long) -> Result<Self> {
-        let mut part = Self::default();
+        let mut part = Self { entries: Vec::with_capacity(rows.line_count()), ..Self::default() };
         rows.for_each(|row| {
             let mut number = |column: usize| part.decimals.value(row.field(column), &names[column]);
             let (count, mut place) = (number(long.count)?, [0.0; 3]);
@@ -80,7 +80,7 @@ impl Part {
         }
         for at in place.iter_mut().take(long.axes.len()) {
             // Adding zero turns −0 into 0.
-            *at = long.bin.map_or(*at, |side| (*at / side).floor()) + 0.0;
+            *at = long.bin.map_or(*at, |side| floor(*at / side)) + 0.0;
         }
         if self.genes.last() != Some(gene) {
             self.genes.push(gene);
@@ -94,6 +94,12 @@ impl Part {
         self.entries.push(Entry { place, gene, spot, count: count as f32 });
         Ok(())
     }
+}
+
+/// Without a processor of its own to build for, `f64::floor` is a call into the C library.
+#[inline(always)]
+fn floor(value: f64) -> f64 {
+    if (0.0..4e9).contains(&value) { f64::from(value as u32) } else { value.floor() }
 }
 
 /// Texts in one buffer.

@@ -14,8 +14,10 @@ pub(super) struct Tally {
     pub(super) symbols: Vec<String>,
     /// Each spot's mean position, and its number of rows.
     pub(super) positions: Vec<([f64; 3], f64)>,
-    /// Each spot's last gene, and the entry that it went to.
-    latest: Vec<(u32, usize)>,
+    /// The gene of the last row, and the number of entries before its run of rows.
+    run: (u32, usize),
+    /// For each spot, the number of entries up to its last.
+    latest: Vec<usize>,
     pub(super) entries: Triplets,
     pub(super) decimals: Decimals,
 }
@@ -27,17 +29,20 @@ impl Tally {
             if gene as usize == self.symbols.len() {
                 self.symbols.push(part.symbols.get(run[0].gene).to_owned());
             }
+            if gene != self.run.0 {
+                self.run = (gene, self.entries.len());
+            }
             for &Entry { place, spot, count, .. } in run {
                 let spot = self.spot(long.spot.map(|_| part.spots.get(spot)), place);
                 match &mut self.latest[spot as usize] {
                     _ if count == 0.0 => {}
                     // Sorted by gene, as a GEM is, a bin's rows for one gene all land in one entry.
-                    (latest, entry) if *latest == gene && long.sums => {
-                        self.entries.add(*entry, count)
+                    latest if *latest > self.run.1 && long.sums => {
+                        self.entries.add(*latest - 1, count)
                     }
                     latest => {
-                        *latest = (gene, self.entries.len());
                         self.entries.push(spot, gene, count);
+                        *latest = self.entries.len();
                     }
                 }
             }
@@ -55,7 +60,7 @@ impl Tally {
         };
         if spot == next {
             self.positions.push((place, 1.0));
-            self.latest.push((u32::MAX, 0));
+            self.latest.push(0);
         } else if name.is_some() {
             let (mean, rows) = &mut self.positions[spot as usize];
             *rows += 1.0;
