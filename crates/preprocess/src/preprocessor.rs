@@ -8,10 +8,6 @@ use crate::normalise::{Rescaling, factors, totals};
 use crate::subset::{Subset, check_amounts};
 use crate::{Error, Result, ScalingFit, SpotFilter};
 
-/// A stored value kind is its place in this list.
-const VALUE_KINDS: [ValueKind; 4] =
-    [ValueKind::Counts, ValueKind::Abundances, ValueKind::Logged, ValueKind::Scaled];
-
 /// The expression that encoders see, and where in the tissue it came from.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -146,6 +142,7 @@ fn match_names(wanted: &[String], given: &[String]) -> Vec<Option<usize>> {
 
 impl Persist for Preprocessor {
     fn to_state(&self) -> State {
+        // A kind is stored as its place among all, so new ones must come last there.
         State::new()
             .with("min_counts", self.spot_filter.min_counts)
             .with("min_genes", self.spot_filter.min_genes)
@@ -153,7 +150,10 @@ impl Persist for Preprocessor {
             .with("counted", self.counted.clone())
             .with("abundances", self.abundances.clone())
             .with("selected", self.selected.clone())
-            .with("value_kind", VALUE_KINDS.iter().take_while(|&&x| x != self.value_kind).count())
+            .with(
+                "value_kind",
+                ValueKind::ALL.iter().take_while(|&&x| x != self.value_kind).count(),
+            )
             .with("target", self.target.unwrap_or(0.0))
             .with("log", self.log)
             .with_part("scaler", self.scaler.as_ref().map(ScalingFit::to_state).unwrap_or_default())
@@ -161,7 +161,7 @@ impl Persist for Preprocessor {
 
     fn from_state(state: &State) -> histotope_core::Result<Self> {
         let (kind, scaler) = (state.get::<usize>("value_kind")?, state.part("scaler"));
-        State::ensure("value_kind", kind < VALUE_KINDS.len())?;
+        State::ensure("value_kind", kind < ValueKind::ALL.len())?;
         let fitted = Self {
             spot_filter: SpotFilter::new()
                 .min_counts(state.get("min_counts")?)
@@ -170,7 +170,7 @@ impl Persist for Preprocessor {
             counted: state.get("counted")?,
             abundances: state.get("abundances")?,
             selected: state.get("selected")?,
-            value_kind: VALUE_KINDS[kind],
+            value_kind: ValueKind::ALL[kind],
             target: Some(state.get("target")?).filter(|&target| target > 0.0),
             log: state.get("log")?,
             scaler: (!scaler.is_empty()).then(|| ScalingFit::from_state(&scaler)).transpose()?,

@@ -9,16 +9,9 @@ use crate::store::Node;
 /// The attribute of a result's root that holds them, as JSON.
 pub(crate) const READING: &str = "histotope-reading";
 
-const KINDS: [(&str, ValueKind); 4] = [
-    ("counts", ValueKind::Counts),
-    ("abundances", ValueKind::Abundances),
-    ("logged", ValueKind::Logged),
-    ("scaled", ValueKind::Scaled),
-];
-
 /// The attribute's text for these settings.
 pub(crate) fn record(reader: &Reader) -> String {
-    let values = KINDS.iter().find(|(_, kind)| Some(*kind) == reader.values).map(|(name, _)| name);
+    let values = reader.values.map(ValueKind::name);
     json!({ "layer": reader.layer, "coordinates": reader.coordinates, "values": values })
         .to_string()
 }
@@ -31,8 +24,8 @@ pub(super) fn restore(root: &Node, reader: &Reader) -> Reader {
     let mut reader = reader.clone();
     // The kind of values describes one matrix, and no other.
     if reader.layer.as_ref().is_none_or(|own| *own == text("layer").unwrap_or("X".into())) {
-        let values = KINDS.iter().find(|(name, _)| recorded["values"] == *name);
-        reader.values = reader.values.or(values.map(|&(_, kind)| kind));
+        let values = ValueKind::ALL.iter().find(|kind| recorded["values"] == kind.name());
+        reader.values = reader.values.or(values.copied());
     }
     reader.layer = reader.layer.or(text("layer"));
     if reader.positions.is_none() {
