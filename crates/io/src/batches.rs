@@ -29,7 +29,7 @@ impl Reader {
     /// ])?;
     /// let tissue = histotope_io::Reader::new().read_batches(&[batch], &[])?;
     /// assert_eq!(tissue.gene_names(), ["MBP"]);
-    /// # Ok::<(), histotope_io::Error>(())
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
     /// # Errors
