@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
+use histotope::ndarray::Array2;
 use histotope::simulate::{Layout, Simulation};
-use histotope::{Labels, Method, Model, Pipeline, Tissue};
+use histotope::{Labels, Method, Model, Pipeline, Seed, SparseMatrix, Tissue};
 
 use crate::support::{ari, pipeline, simulated};
 
@@ -32,6 +33,25 @@ fn stability_finds_the_number_of_domains() {
     let stability = found.stability.unwrap();
     assert_eq!((stability.best(), found.labels.group_count()), (6, 6));
     assert_eq!(stability.runners_up().len(), 3);
+}
+
+#[test]
+fn bands_along_sharp_borders_are_not_counted_as_domains() {
+    const SIDE: usize = 24;
+    let place = |(spot, axis)| [spot % SIDE, spot / SIDE][axis] as f64;
+    for layers in [2, 3] {
+        let layer = |spot: usize| spot * layers / (SIDE * SIDE);
+        let counts = Array2::from_shape_fn((SIDE * SIDE, 60), |(spot, gene)| {
+            let noise = Seed(spot as u64).stream(gene).0 % 7;
+            (noise + if gene / 10 == layer(spot) { 12 } else { 2 }) as f32
+        });
+        let counts = SparseMatrix::from_dense(counts.view()).unwrap();
+        let tissue = Tissue::new(counts, Array2::from_shape_fn((SIDE * SIDE, 2), place)).unwrap();
+        let truth: Labels = (0..SIDE * SIDE).map(layer).collect();
+        let found = Pipeline::new().run(&tissue).unwrap().labels;
+        assert_eq!(found.group_count(), layers);
+        assert!(ari(&truth, &found) > 0.95);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use histotope_core::{Monitor, Seed, check, checked_serde, setters};
 use histotope_metrics::adjusted_rand_index;
 use rayon::prelude::*;
 
+use super::distinct::distinct_count;
 use super::members::Members;
 use super::{Consensus, Stability, Views};
 use crate::{Error, Result};
@@ -16,6 +17,7 @@ const NEAR_THE_END: usize = 3;
 
 /// Chooses the number of domains on which mixture fits to different views agree best.
 ///
+/// It is never more than have something of their own in the [evidence](Views::with_evidence).
 /// The cost is that of a small [`Consensus`] for each count, on a sample of the spots.
 ///
 /// ```
@@ -92,6 +94,20 @@ impl DomainCount {
     /// work is cancelled.
     pub fn fit(&self, views: &Views) -> Result<Stability> {
         self.check()?;
+        let mut agreements = self.agreements(views)?;
+        let best = Stability::new(self.fewest, &agreements).best();
+        if views.has_evidence && best > self.fewest {
+            // Bands along sharp borders are as stable as any domain.
+            let distinct = distinct_count(&self.members(best).fit(views)?.labels, views)?;
+            if distinct < best {
+                agreements.truncate(distinct.max(self.fewest) + 1 - self.fewest);
+            }
+        }
+        Ok(Stability::new(self.fewest, &agreements))
+    }
+
+    /// For each count that is worth trying, from the fewest.
+    fn agreements(&self, views: &Views) -> Result<Vec<f64>> {
         let sample = self.seed.sample(views.spot_count(), self.sample);
         let most = self.most.min(sample.len() / SPOTS_PER_DOMAIN).max(self.fewest);
         let mut agreements = Vec::new();
@@ -104,14 +120,14 @@ impl DomainCount {
             for agreement in counts.into_par_iter().map(fit).collect::<Vec<_>>() {
                 match agreement {
                     Err(Error::TooFewDistinct { .. }) if !agreements.is_empty() => {
-                        return Ok(Stability::new(self.fewest, &agreements));
+                        return Ok(agreements);
                     }
                     agreement => agreements.push(agreement?),
                 }
             }
             let stability = Stability::new(self.fewest, &agreements);
             if last == most || stability.best() + NEAR_THE_END <= last {
-                return Ok(stability);
+                return Ok(agreements);
             }
             last = most.min(last + 2 * NEAR_THE_END);
         }

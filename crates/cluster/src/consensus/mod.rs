@@ -1,10 +1,12 @@
 //! Domains on which many mixture fits agree.
 
 mod count;
+mod distinct;
 mod members;
 mod merge;
 mod reassign;
 mod stability;
+mod summary;
 mod views;
 
 use histotope_core::{Labels, Monitor, Seed, check, checked_serde, setters};

@@ -15,6 +15,7 @@ const EXTRA_COLUMNS: usize = 3;
 pub struct Views<'a> {
     embeddings: Vec<ArrayView2<'a, f32>>,
     pub(super) evidence: ArrayView2<'a, f32>,
+    pub(super) has_evidence: bool,
     pub(super) graph: &'a Graph,
 }
 
@@ -30,7 +31,7 @@ impl<'a> Views<'a> {
         let embeddings: Vec<_> = embeddings.into_iter().collect();
         check::nonzero("views", embeddings.len())?;
         embeddings.iter().try_for_each(|&embedding| check_rows(embedding, graph))?;
-        Ok(Self { evidence: embeddings[0], embeddings, graph })
+        Ok(Self { evidence: embeddings[0], has_evidence: false, embeddings, graph })
     }
 
     /// Sets the features that decide which groups are merged, in place of the first embedding.
@@ -42,7 +43,7 @@ impl<'a> Views<'a> {
     /// If they differ from the graph in their spots, or a value is not finite.
     pub fn with_evidence(self, evidence: ArrayView2<'a, f32>) -> Result<Self> {
         check_rows(evidence, self.graph)?;
-        Ok(Self { evidence, ..self })
+        Ok(Self { evidence, has_evidence: true, ..self })
     }
 
     /// The number of spots.
