@@ -134,9 +134,7 @@ impl PipelineOptions {
             if settings.model != Model::Stmsgal {
                 return Err("--stmsgal-preset has no effect without --model stmsgal".into());
             }
-            let paper = preset.model();
-            settings.stmsgal.weights.self_expression = paper.weights.self_expression;
-            settings.stmsgal.gate.alpha = paper.gate.alpha;
+            settings.stmsgal = settings.stmsgal.preset(preset);
             settings.graph = Some(preset.neighbourhood());
         }
         if let Some(preset) = self.must_preset {

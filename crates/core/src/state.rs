@@ -7,7 +7,7 @@ use ndarray::{Array, ArrayD, Dimension, Ix0, Ix1, arr0};
 use crate::{Error, Result};
 
 /// Something fitted that can be stored and restored.
-pub trait Persist: Sized {
+pub trait Persist {
     /// Everything that [`from_state`](Self::from_state) needs.
     fn to_state(&self) -> State;
 
@@ -16,7 +16,9 @@ pub trait Persist: Sized {
     ///
     /// # Errors
     /// [`Error::State`] if an entry is missing or does not fit.
-    fn from_state(state: &State) -> Result<Self>;
+    fn from_state(state: &State) -> Result<Self>
+    where
+        Self: Sized;
 }
 
 /// One value of a [`State`].

@@ -53,10 +53,16 @@ impl FittedEncoder for FittedLocalMean {
         }
         Ok(Encoding::new(means))
     }
+}
 
-    // `FittedPipeline::save` stores this. To open it again, implement `Persist` and call `load_with`.
+// `FittedPipeline::save` stores this, and `load_with` opens it again.
+impl Persist for FittedLocalMean {
     fn to_state(&self) -> State {
         self.pca.to_state()
+    }
+
+    fn from_state(state: &State) -> histotope::core::Result<Self> {
+        Ok(Self { pca: PcaFit::from_state(state)? })
     }
 }
 

@@ -1,5 +1,7 @@
 //! What can go wrong in a pipeline.
 
+use histotope_core::Monitor;
+
 /// A `Result` with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -73,19 +75,13 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the work stopped because its [`Monitor`](crate::Monitor) was cancelled.
+    /// Whether the work stopped because its [`Monitor`] was cancelled.
     pub fn is_cancelled(&self) -> bool {
-        use histotope_core::Error::Cancelled;
-        use histotope_models::Error as Models;
-        match self {
-            Self::Core(fault)
-            | Self::Preprocess(histotope_preprocess::Error::Core(fault))
-            | Self::Graph(histotope_graph::Error::Core(fault))
-            | Self::Cluster(histotope_cluster::Error::Core(fault))
-            | Self::Models(Models::Core(fault)) => matches!(fault, Cancelled),
-            #[cfg(feature = "output")]
-            Self::Analysis(histotope_analysis::Error::Core(fault)) => matches!(fault, Cancelled),
-            _ => false,
-        }
+        matches!(self, Self::Core(histotope_core::Error::Cancelled))
     }
+}
+
+/// `result`, with the fault of whichever stage noticed a cancellation replaced by the one for it.
+pub(crate) fn unless_cancelled<T>(monitor: &Monitor, result: Result<T>) -> Result<T> {
+    result.map_err(|fault| monitor.check().err().map_or(fault, Error::Core))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use histotope_core::{Monitor, Seed, State};
+use histotope_core::{Monitor, Persist, Seed};
 
 use crate::{Encoding, Result, Spots};
 
@@ -43,16 +43,13 @@ pub trait Encoder: Debug + Send + Sync {
     ) -> Result<(Box<dyn FittedEncoder>, Encoding)>;
 }
 
-/// A fitted model, which embeds other spots in the same space.
-pub trait FittedEncoder: Debug + Send + Sync {
+/// A fitted model, which embeds other spots in the same space. [`Persist`] lets it be saved.
+pub trait FittedEncoder: Persist + Debug + Send + Sync {
     /// Encodes spots that have the genes of the fit, preprocessed in the same way.
     ///
     /// # Errors
     /// If the number of genes differs.
     fn transform(&self, spots: &Spots) -> Result<Encoding>;
-
-    /// What the type's [`Persist::from_state`](histotope_core::Persist::from_state) restores it from.
-    fn to_state(&self) -> State;
 }
 
 /// A model's own result as [`Encoder::fit`] returns it.

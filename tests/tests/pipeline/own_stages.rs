@@ -33,10 +33,6 @@ impl FittedEncoder for Positions {
     fn transform(&self, spots: &Spots) -> models::Result<Encoding> {
         Ok(Encoding::new(spots.positions().mapv(|value| value as f32)))
     }
-
-    fn to_state(&self) -> State {
-        State::new()
-    }
 }
 
 impl Persist for Positions {

@@ -1,4 +1,4 @@
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use histotope::{Error, Method, Model, Monitor, Pipeline};
 
@@ -51,18 +51,38 @@ fn tiny_tissues_give_exactly_the_domains_asked_for_or_an_error() {
 }
 
 #[test]
-fn a_run_reports_its_stages_and_can_be_cancelled() {
+fn a_run_reports_its_stages() {
     let (tissue, stages) = (simulated().tissue, Arc::new(Mutex::new(Vec::new())));
     let heard = stages.clone();
     let monitor = Monitor::new(move |progress| heard.lock().unwrap().push(progress.stage));
-    pipeline().monitor(monitor.clone()).run(&tissue).unwrap();
+    pipeline().monitor(monitor).run(&tissue).unwrap();
     assert!(
         ["preprocessing", "smoothing", "clustering"]
             .iter()
             .all(|stage| stages.lock().unwrap().contains(stage))
     );
-    monitor.cancel();
-    assert!(pipeline().monitor(monitor).run(&tissue).unwrap_err().is_cancelled());
+}
+
+#[test]
+fn a_cancellation_is_told_as_such_whichever_stage_notices_it() {
+    let tissue = simulated().tissue;
+    let stages = ["preprocessing", "principal components", "smoothing", "clustering"];
+    let cases = stages.map(|stage| (stage, pipeline()));
+    for (stage, pipeline) in cases.into_iter().chain([("training", brief(Model::Stmsgal))]) {
+        let own = Arc::new(OnceLock::<Monitor>::new());
+        let heard = Arc::clone(&own);
+        let monitor = own.get_or_init(|| {
+            Monitor::new(move |progress| {
+                if progress.stage == stage {
+                    heard.get().unwrap().cancel();
+                }
+            })
+        });
+        assert!(
+            pipeline.monitor(monitor.clone()).run(&tissue).unwrap_err().is_cancelled(),
+            "{stage}"
+        );
+    }
 }
 
 #[test]

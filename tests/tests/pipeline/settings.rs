@@ -31,7 +31,6 @@ fn a_partial_table_keeps_the_defaults_of_the_model() {
 
 #[test]
 fn unknown_ineffective_and_senseless_settings_are_refused_by_name() {
-    let tissue = simulated().tissue;
     let cases = [
         ("domain = 7", "unknown field `domain`"),
         ("[gate]\nlatnet = 3", "latnet"),
@@ -40,13 +39,21 @@ fn unknown_ineffective_and_senseless_settings_are_refused_by_name() {
         ("consensus.cohesion = nan", "`cohesion` is NaN"),
         ("diffusion.rounds = 0", "`rounds` is 0"),
         ("graph.radius = -1.0", "`radius` is -1"),
+        ("must.topology.freedom = 0.0", "`freedom` is 0"),
+        ("stmsgal.sample = 3", "`sample` is 3"),
+        ("analysis.neighbours = 0", "`analysis.neighbours` is 0"),
+        ("domains = 0", "`domains` is 0"),
     ];
     for (text, cause) in cases {
-        let checked = Settings::from_toml(text, None)
-            .and_then(|settings| Pipeline::from(settings).check(&tissue));
-        let fault = checked.unwrap_err().to_string();
+        let fault = Settings::from_toml(text, None).unwrap_err().to_string();
         assert!(fault.contains(cause), "{fault}");
     }
+}
+
+#[test]
+fn settings_for_a_device_are_read_on_a_machine_without_it() {
+    let settings = Settings::from_toml("gate.training.device = 'metal'", None).unwrap();
+    assert_eq!(settings.gate.training.device, histotope::models::Device::Metal);
 }
 
 #[test]

@@ -8,8 +8,9 @@ mod stored;
 
 use histotope_analysis::{Markers, Mixtures, Paga, Trajectory};
 use histotope_core::ndarray::{Array2, ArrayView2, Axis, aview1};
-use histotope_core::{Graph, Labels, SparseMatrix, Tissue};
+use histotope_core::{Graph, Labels, Monitor, SparseMatrix, Tissue};
 use histotope_graph::NearestNeighbours;
+use histotope_preprocess::LogNormalised;
 pub use settings::Analysis;
 pub use stored::StoredResult;
 
@@ -21,7 +22,8 @@ use crate::{Domains, Result};
 pub(crate) struct Analysed<'a> {
     tissue: &'a Tissue,
     found: &'a Domains,
-    expression: &'a SparseMatrix,
+    expression: &'a LogNormalised<'a>,
+    monitor: &'a Monitor,
     pub(crate) markers: Markers,
     neighbourhood: Option<Neighbourhood>,
     layout: Option<Array2<f32>>,
@@ -51,14 +53,17 @@ impl<'a> Analysed<'a> {
     pub(crate) fn new(
         tissue: &'a Tissue,
         found: &'a Domains,
-        expression: &'a SparseMatrix,
+        expression: &'a LogNormalised<'a>,
+        monitor: &'a Monitor,
     ) -> Result<Self> {
         let (steps, embedding) = (&found.settings.analysis, found.encoding.embedding.view());
-        let markers = steps.markers.fit(expression, &found.labels)?;
+        let markers =
+            steps.markers.clone().monitor(monitor.clone()).fit(expression, &found.labels)?;
         let mut analysed = Self {
             tissue,
             found,
             expression,
+            monitor,
             markers,
             neighbourhood: None,
             layout: None,
@@ -66,17 +71,19 @@ impl<'a> Analysed<'a> {
             trajectory: None,
             mixtures: None,
             genes: Vec::new(),
-            modalities: Modalities::of(tissue, found)?,
+            modalities: Modalities::of(tissue, found, monitor)?,
         };
         let labels = found.labels.select(&found.spots)?;
         if steps.deconvolve {
-            let mut mixtures = steps.deconvolution.fit(embedding, &labels)?;
+            let mut mixtures =
+                steps.deconvolution.clone().monitor(monitor.clone()).fit(embedding, &labels)?;
             mixtures.proportions = found.for_all_spots(mixtures.proportions.view());
             mixtures.purity = analysed.for_all_spots(&mixtures.purity);
             analysed.mixtures = Some(mixtures);
         }
         if steps.umap || steps.paga || steps.has_root() || !steps.genes.is_empty() {
             let search = NearestNeighbours::new(steps.neighbours).seed(found.settings.seed.0);
+            let search = search.monitor(monitor.clone());
             analysed.explore(Neighbourhood::new(search, embedding)?, &labels)?;
         }
         Ok(analysed)
@@ -95,8 +102,12 @@ impl<'a> Analysed<'a> {
         let (steps, graph) = (&settings.analysis, &neighbourhood.connectivities);
         self.trajectory = self.trajectory(graph, labels)?;
         if steps.umap {
-            let layout =
-                steps.layout.clone().seed(settings.seed.0).fit(encoding.embedding.view(), graph)?;
+            let layout = steps
+                .layout
+                .clone()
+                .seed(settings.seed.0)
+                .monitor(self.monitor.clone())
+                .fit(encoding.embedding.view(), graph)?;
             self.layout = Some(self.found.for_all_spots(layout.view()));
         }
         if steps.paga {
@@ -110,11 +121,12 @@ impl<'a> Analysed<'a> {
 
     fn trajectory(&self, graph: &Graph, labels: &Labels) -> Result<Option<Trajectory>> {
         let (steps, spots) = (&self.found.settings.analysis, &self.found.spots);
+        let pseudotime = steps.pseudotime.clone().monitor(self.monitor.clone());
         let mut trajectory = match (&steps.root, &steps.root_spot) {
-            (Some(domain), _) => steps.pseudotime.fit_domain(graph, labels, domain)?,
+            (Some(domain), _) => pseudotime.fit_domain(graph, labels, domain)?,
             (_, Some(name)) => {
                 let root = find_spot(self.tissue, spots.iter().copied(), name)?;
-                steps.pseudotime.fit(graph, root)?
+                pseudotime.fit(graph, root)?
             }
             (None, None) => return Ok(None),
         };

@@ -1,7 +1,7 @@
 //! What MuST adds to a result.
 
 use histotope_core::ndarray::Array2;
-use histotope_core::{Column, Table, Tissue};
+use histotope_core::{Column, Monitor, Table, Tissue};
 use histotope_io::{Additions, Element, Stored};
 use histotope_report::{Figure, TissueMap};
 
@@ -30,18 +30,20 @@ pub(crate) struct Modalities {
 
 impl Modalities {
     #[cfg(not(feature = "neural"))]
-    pub(super) fn of(_: &Tissue, _: &Domains) -> Result<Option<Self>> {
+    pub(super) fn of(_: &Tissue, _: &Domains, _: &Monitor) -> Result<Option<Self>> {
         Ok(None)
     }
 
     /// `None` unless the domains come from MuST.
     #[cfg(feature = "neural")]
-    pub(super) fn of(tissue: &Tissue, found: &Domains) -> Result<Option<Self>> {
+    pub(super) fn of(tissue: &Tissue, found: &Domains, monitor: &Monitor) -> Result<Option<Self>> {
         let Some(fusion) = &found.encoding.fusion else { return Ok(None) };
         let labels = found.labels.select(&found.spots)?;
         let positions = tissue.positions().select(histotope_core::ndarray::Axis(0), &found.spots);
         let positions = (&positions - &positions.row(0)).mapv(|offset| offset as f32);
-        let shapley = histotope_analysis::ModalityShapley::new().seed(found.settings.seed.0);
+        let shapley = histotope_analysis::ModalityShapley::new()
+            .seed(found.settings.seed.0)
+            .monitor(monitor.clone());
         let explain = |encoded: bool| -> Result<_> {
             let parts =
                 fusion.modalities.iter().map(|it| if encoded { &it.embedding } else { &it.input });

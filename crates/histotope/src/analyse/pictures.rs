@@ -39,7 +39,7 @@ impl Analysed<'_> {
                 true => "Expression as the model reconstructs it.",
                 false => "Expression averaged over the most similar spots.",
             };
-            report.values(&format!("{}, denoised", gene.name), meaning, &gene.denoised)
+            report.values(format!("{}, denoised", gene.name), meaning, &gene.denoised)
         })
     }
 

@@ -6,13 +6,14 @@ pub(crate) mod plots;
 
 use std::path::Path;
 
-use histotope_core::{Column, Monitor, SparseMatrix, Table, Tissue};
+use histotope_core::{Column, Monitor, Table, Tissue};
 use histotope_io::{check_output, write_atomically, write_csv, write_h5ad, write_parquet};
-use histotope_preprocess::{Normalisation, log1p};
+use histotope_preprocess::LogNormalised;
 use histotope_report::TissueMap;
 
 pub(crate) use self::anndata::FORMAT_VERSION;
 use crate::analyse::{Analysed, Modalities};
+use crate::error::unless_cancelled;
 use crate::{Domains, FittedPipeline, Result, Scores};
 
 /// The key of the embedding in `obsm`.
@@ -55,7 +56,7 @@ pub struct Output<'a> {
     pub(crate) scores: Vec<(String, f64)>,
     /// Those of a stored result, whose model is not at hand.
     pub(crate) modalities: Option<Modalities>,
-    pub(crate) monitor: Monitor,
+    monitor: Monitor,
 }
 
 impl<'a> Output<'a> {
@@ -138,8 +139,9 @@ impl<'a> Output<'a> {
     ) -> Result<()> {
         let tissue = self.tissue;
         self.monitor.report("analysing", 0, 1)?;
-        let expression = log_normalised(tissue)?;
-        let mut analysed = Analysed::new(tissue, self.found, &expression)?;
+        let expression = LogNormalised::of(tissue)?;
+        let analysed = Analysed::new(tissue, self.found, &expression, &self.monitor);
+        let mut analysed = unless_cancelled(&self.monitor, analysed)?;
         analysed.modalities = analysed.modalities.or_else(|| self.modalities.clone());
         self.monitor.report("writing the results", 0, 1)?;
         clear()?;
@@ -221,14 +223,4 @@ pub(crate) fn remove_file(path: &Path) -> Result<()> {
 
 pub(crate) fn file_error(path: &Path, fault: std::io::Error) -> crate::Error {
     histotope_io::Error::File { path: path.to_owned(), fault: Box::new(fault.into()) }.into()
-}
-
-/// Every gene as scanpy's marker tests expect it: 10,000 counts a spot, and log1p.
-fn log_normalised(tissue: &Tissue) -> Result<SparseMatrix> {
-    let mut expression = tissue.expression().clone();
-    if tissue.value_kind().is_linear() {
-        Normalisation::default().apply(&mut expression)?;
-        log1p(&mut expression)?;
-    }
-    Ok(expression)
 }

@@ -36,6 +36,7 @@ impl Pipeline {
         if let Some(unsmoothed) = &unsmoothed {
             views = views.with_evidence(unsmoothed.view())?;
         }
+        let monitor = || self.monitor.clone();
         let (seed, embedding) = (settings.seed, encoding.embedding.view());
         let patternless =
             unsmoothed.as_ref().map(|features| lacks_pattern(features, &layout.graph));
@@ -45,7 +46,8 @@ impl Pipeline {
             None if note.is_some() => (1, None),
             None => {
                 self.monitor.report("choosing the number of domains", 0, 1)?;
-                let stability = settings.domain_count.clone().seed(seed.0).fit(&views)?;
+                let stability =
+                    settings.domain_count.clone().seed(seed.0).monitor(monitor()).fit(&views)?;
                 (stability.best(), Some(stability))
             }
         };
@@ -56,23 +58,27 @@ impl Pipeline {
         };
         let (labels, confidence, predictor) = match (&self.own_clusterer, settings.clusterer) {
             (Some(own), _) => by(own.as_ref())?,
-            (None, Method::Leiden) => by(&settings.leiden)?,
-            (None, Method::Louvain) => by(&settings.louvain)?,
-            (None, Method::Spectral) => by(&settings.spectral)?,
+            (None, Method::Leiden) => by(&settings.leiden.clone().monitor(monitor()))?,
+            (None, Method::Louvain) => by(&settings.louvain.clone().monitor(monitor()))?,
+            (None, Method::Spectral) => by(&settings.spectral.clone().monitor(monitor()))?,
             (None, Method::Consensus) => {
-                let fit = settings.consensus.clone().domains(domains).seed(seed.0).fit(&views)?;
+                let fit = settings
+                    .consensus
+                    .clone()
+                    .domains(domains)
+                    .seed(seed.0)
+                    .monitor(monitor())
+                    .fit(&views)?;
                 (fit.labels, Some(fit.confidence), None)
             }
             (None, Method::Mclust) => {
-                let mut mixture = settings.mclust.clone().seed(seed.0);
-                mixture.components = domains;
-                let fit = mixture.fit(embedding)?;
+                let mixture = settings.mclust.clone().components(domains);
+                let fit = mixture.seed(seed.0).monitor(monitor()).fit(embedding)?;
                 (fit.labels().clone(), None, Some(Assigner::Mixture(fit.model().clone())))
             }
             (None, Method::Kmeans) => {
-                let mut kmeans = settings.kmeans.clone().seed(seed.0);
-                kmeans.clusters = domains;
-                let fit = kmeans.fit(embedding)?;
+                let kmeans = settings.kmeans.clone().clusters(domains);
+                let fit = kmeans.seed(seed.0).monitor(monitor()).fit(embedding)?;
                 (fit.labels().clone(), None, Some(Assigner::Centres(fit.model().clone())))
             }
         };

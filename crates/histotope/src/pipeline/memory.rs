@@ -41,14 +41,17 @@ impl Pipeline {
     }
 
     fn estimate(&self, tissue: &Tissue, settings: &Settings) -> u64 {
-        let spots = super::spots_inside(tissue);
-        let neighbours = match settings.clusterer {
-            Method::Leiden => settings.leiden.neighbours,
-            Method::Louvain => settings.louvain.neighbours,
-            Method::Spectral => settings.spectral.neighbours,
+        let spots = super::run::spots_inside(tissue);
+        let edges = |neighbours: usize, sample: Option<usize>| {
+            let points = spots.min(sample.unwrap_or(spots));
+            (points as u64).saturating_mul(neighbours.min(points) as u64)
+        };
+        let edges = match settings.clusterer {
+            Method::Leiden => edges(settings.leiden.neighbours, settings.leiden.sample),
+            Method::Louvain => edges(settings.louvain.neighbours, settings.louvain.sample),
+            Method::Spectral => edges(settings.spectral.neighbours, settings.spectral.sample),
             Method::Consensus | Method::Mclust | Method::Kmeans => 0,
         };
-        let edges = (spots as u64).saturating_mul(neighbours.min(spots) as u64);
         let preprocessed = ENTRY * tissue.expression().nnz() as u64;
         let encoding = self.encoder(settings).memory(spots);
         // The preprocessed values are dropped before the embedding's graph is built.

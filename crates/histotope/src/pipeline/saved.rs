@@ -99,9 +99,7 @@ impl FittedPipeline {
     ///
     /// # Errors
     /// As [`load`](Self::load).
-    pub fn load_with<E: FittedEncoder + Persist + 'static>(
-        folder: impl AsRef<Path>,
-    ) -> Result<Self> {
+    pub fn load_with<E: FittedEncoder + 'static>(folder: impl AsRef<Path>) -> Result<Self> {
         Self::open(folder.as_ref(), |_, state| Ok(Some(Arc::new(E::from_state(state)?))))
     }
 

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::{Method, Model};
 use crate::Result;
 
-/// Mixtures and k-means gain nothing from more spots than this.
+/// The clusterers gain nothing from more spots than this.
 const SAMPLE: usize = 50_000;
 /// The few nearest in a spatial embedding are just the spots next door, whose graph breaks into patches.
 const NEIGHBOURS: usize = 50;
@@ -114,9 +114,9 @@ impl Default for Settings {
             domain_count: DomainCount::default(),
             consensus: Consensus::default(),
             mclust: GaussianMixture::default().start(Start::KMeans).sample(SAMPLE),
-            leiden: Leiden::default().neighbours(NEIGHBOURS),
-            louvain: Louvain::default().neighbours(NEIGHBOURS),
-            spectral: Spectral::default().neighbours(NEIGHBOURS),
+            leiden: Leiden::default().neighbours(NEIGHBOURS).sample(SAMPLE),
+            louvain: Louvain::default().neighbours(NEIGHBOURS).sample(SAMPLE),
+            spectral: Spectral::default().neighbours(NEIGHBOURS).sample(SAMPLE),
             kmeans: KMeans::default().sample(SAMPLE),
             refinement: Refinement::default(),
             #[cfg(feature = "output")]

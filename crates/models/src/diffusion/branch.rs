@@ -87,13 +87,12 @@ impl Branch {
     ) -> Result<(Self, Array2<f32>)> {
         let (expression, sections) = (spots.expression(), spots.sections());
         let sample = scale.rows(expression, &seed.sample(expression.nrows(), SAMPLE))?;
-        let genes = pca(components, seed).scale(true).fit(&sample)?;
+        let genes = pca(components, seed).scale(true).monitor(monitor.clone()).fit(&sample)?;
         drop(sample);
-        monitor.check()?;
         let components = scale.project(&genes, expression)?;
         monitor.check()?;
         // One section comes back unchanged, but becomes the reference that later ones are mapped onto.
-        let harmony = Harmony::gentle().seed(seed.0);
+        let harmony = Harmony::gentle().seed(seed.0).monitor(monitor.clone());
         let (batches, components) = harmony.fit_transform(components.view(), sections)?;
         monitor.check()?;
         let (residual_batches, features) =

@@ -82,10 +82,6 @@ impl FittedEncoder for FittedDiffusion {
             Some(self.branches[0].denoise(spots.expression(), &walk, self.ladder.rounds)?);
         Ok(Encoding { views, unsmoothed, denoised, ..Encoding::new(embedding) })
     }
-
-    fn to_state(&self) -> State {
-        Persist::to_state(self)
-    }
 }
 
 impl Persist for FittedDiffusion {

@@ -137,8 +137,13 @@ impl Smoothing<'_> {
             self.walk.monitor.check()?;
             let buffers = self.next.as_slice_mut().zip(self.current.as_slice());
             let (next, current) = buffers.expect("the rows are contiguous");
-            let row = |place| self.walk.steps.row(place);
-            sparse_product_into(next, row, current, self.current.ncols());
+            let width = self.current.ncols();
+            let row = |place: usize| {
+                // Reading ahead in order fetches rows sooner than the jumps to neighbours would.
+                std::hint::black_box(current.get((place + 2 * TILE) * width).copied());
+                self.walk.steps.row(place)
+            };
+            sparse_product_into(next, row, current, width);
             std::mem::swap(&mut self.current, &mut self.next);
             self.rounds += 1;
         }

@@ -57,10 +57,6 @@ impl FittedEncoder for FittedGate {
     fn transform(&self, spots: &Spots) -> Result<Encoding> {
         self.encode(spots, Device::Cpu, &Monitor::default())
     }
-
-    fn to_state(&self) -> State {
-        Persist::to_state(self)
-    }
 }
 
 impl Persist for FittedGate {

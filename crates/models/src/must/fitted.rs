@@ -129,10 +129,6 @@ impl FittedEncoder for FittedMust {
     fn transform(&self, spots: &Spots) -> Result<Encoding> {
         self.encoding(spots, &Monitor::default())
     }
-
-    fn to_state(&self) -> State {
-        Persist::to_state(self)
-    }
 }
 
 impl Persist for FittedMust {

@@ -61,6 +61,11 @@ impl Default for LayoutNetwork {
 }
 
 impl LayoutNetwork {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     setters!(hidden: usize, steps: usize, augmentation: Augmentation, topology: Topology);
 
     /// Checks the settings.

@@ -71,6 +71,11 @@ impl Default for Topology {
 }
 
 impl Topology {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     setters!(freedom: f64, boost: f64, sharpness: f64);
 
     /// Checks the settings.

@@ -1,6 +1,6 @@
 //! From the subspaces of some patches to those of the whole tissue.
 
-use histotope_core::{Seed, SparseMatrix};
+use histotope_core::{Monitor, Seed, SparseMatrix};
 use histotope_graph::NearestNeighbours;
 use ndarray::{ArrayView2, Axis};
 
@@ -16,9 +16,10 @@ pub(super) fn to_tissue(
     members: &[usize],
     embedding: ArrayView2<f32>,
     seed: Seed,
+    monitor: &Monitor,
 ) -> Result<Subspaces> {
     let count = embedding.nrows();
-    let search = NearestNeighbours::new(1).recall(RECALL).seed(seed.0);
+    let search = NearestNeighbours::new(1).recall(RECALL).seed(seed.0).monitor(monitor.clone());
     let nearest = search.fit(embedding.select(Axis(0), members).view())?.query(embedding)?;
     let mut models: Vec<_> = (0..count).map(|spot| nearest.indices(spot)[0] as usize).collect();
     members.iter().enumerate().for_each(|(member, &spot)| models[spot] = member);

@@ -146,7 +146,13 @@ impl Stmsgal {
             self.fit_all(&patches.spots()?, seed, monitor)?;
         let encoding = fitted.encode(spots, self.gate.training.device, monitor)?;
         let extend = |found| {
-            extend::to_tissue(found, &patches.members, encoding.embedding.view(), seed.stream(3))
+            extend::to_tissue(
+                found,
+                &patches.members,
+                encoding.embedding.view(),
+                seed.stream(3),
+                monitor,
+            )
         };
         let subspaces = subspaces.map(extend).transpose()?;
         Ok((fitted, Encoding { losses, subspaces, ..encoding }))

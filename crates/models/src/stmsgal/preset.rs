@@ -1,6 +1,5 @@
 //! The settings of the paper's Table 1.
 
-use histotope_cluster::{Clusterer, GaussianMixture, Leiden, Louvain};
 use histotope_graph::Neighbourhood;
 
 use super::Stmsgal;
@@ -9,10 +8,10 @@ use super::Stmsgal;
 ///
 /// ```
 /// use histotope_graph::Neighbourhood;
-/// use histotope_models::StmsgalPreset;
+/// use histotope_models::{Stmsgal, StmsgalPreset};
 ///
 /// let preset = StmsgalPreset::MouseBrain;
-/// assert_eq!(preset.model().gate.alpha, 0.5);
+/// assert_eq!(Stmsgal::new(7).preset(preset).gate.alpha, 0.5);
 /// assert_eq!(preset.neighbourhood(), Neighbourhood::Radius(300.0));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,19 +36,22 @@ pub enum StmsgalPreset {
     Embryo,
 }
 
-impl StmsgalPreset {
-    /// The default model with the data set's λ and α.
-    pub fn model(self) -> Stmsgal {
-        let mut model = Stmsgal::default();
-        (model.weights.self_expression, model.gate.alpha) = match self {
-            Self::Dlpfc | Self::VisualCortex | Self::Embryo => (0.1, 0.0),
-            Self::BreastCancer => (1.0, 0.7),
-            Self::MouseBrain => (0.1, 0.5),
-            Self::Dcis => (1.0, 0.5),
+impl Stmsgal {
+    /// Takes λ and α from `preset`, and keeps the other settings.
+    #[must_use]
+    pub fn preset(mut self, preset: StmsgalPreset) -> Self {
+        use StmsgalPreset::{BreastCancer, Dcis, Dlpfc, Embryo, MouseBrain, VisualCortex};
+        (self.weights.self_expression, self.gate.alpha) = match preset {
+            Dlpfc | VisualCortex | Embryo => (0.1, 0.0),
+            BreastCancer => (1.0, 0.7),
+            MouseBrain => (0.1, 0.5),
+            Dcis => (1.0, 0.5),
         };
-        model
+        self
     }
+}
 
+impl StmsgalPreset {
     /// The radius of the spatial graph, in the unit of that data set's positions.
     pub fn neighbourhood(self) -> Neighbourhood {
         Neighbourhood::Radius(match self {
@@ -58,14 +60,5 @@ impl StmsgalPreset {
             Self::VisualCortex => 400.0,
             Self::Embryo => 3.0,
         })
-    }
-
-    /// What clusters the embedding.
-    pub fn clusterer(self) -> Box<dyn Clusterer> {
-        match self {
-            Self::BreastCancer => Box::new(Leiden::new()),
-            Self::VisualCortex => Box::new(GaussianMixture::default()),
-            Self::Dlpfc | Self::MouseBrain | Self::Dcis | Self::Embryo => Box::new(Louvain::new()),
-        }
     }
 }

@@ -76,6 +76,11 @@ impl Default for LossWeights {
 }
 
 impl LossWeights {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     setters!(reconstruction: f64, self_expression: f64, regularisation: f64, self_supervision: f64);
 
     /// Checks the weights.

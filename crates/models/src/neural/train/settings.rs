@@ -82,6 +82,11 @@ impl Default for Training {
 }
 
 impl Training {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     setters! {
         steps: usize,
         batches: Batches,
