@@ -12,10 +12,20 @@ use crate::Lane;
 #[inline(always)]
 pub fn lanes_within<T: Lane, const N: usize>(values: &[T; N], bounds: &[T; N]) -> u32 {
     const { assert!(N <= 32, "a mask has 32 bits") };
-    T::at_most(values, bounds).unwrap_or_else(
-        #[inline(always)]
-        || (0..N).fold(0, |lanes, lane| lanes | u32::from(values[lane] <= bounds[lane]) << lane),
-    )
+    T::at_most(values, bounds)
+}
+
+#[inline(always)]
+fn one_by_one<T: PartialOrd, const N: usize>(values: &[T; N], bounds: &[T; N]) -> u32 {
+    (0..N).fold(0, |lanes, lane| lanes | u32::from(values[lane] <= bounds[lane]) << lane)
+}
+
+/// Inlined beside the vector forms, this would break up the vectors that all three are given.
+#[cfg(target_arch = "x86_64")]
+#[cold]
+#[inline(never)]
+fn without_avx<T: PartialOrd, const N: usize>(values: [T; N], bounds: [T; N]) -> u32 {
+    one_by_one(&values, &bounds)
 }
 
 /// The lanes of a mask, lowest first.
@@ -28,11 +38,10 @@ pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
     })
 }
 
-pub(crate) trait Masks: Sized {
-    /// As [`lanes_within`], if the processor has an instruction for it and the values fill its vectors.
+pub(crate) trait Masks: PartialOrd + Sized {
     #[inline(always)]
-    fn at_most<const N: usize>(_values: &[Self; N], _bounds: &[Self; N]) -> Option<u32> {
-        None
+    fn at_most<const N: usize>(values: &[Self; N], bounds: &[Self; N]) -> u32 {
+        one_by_one(values, bounds)
     }
 }
 
@@ -41,11 +50,11 @@ macro_rules! masks {
         impl Masks for $float {
             #[cfg(target_arch = "x86_64")]
             #[inline(always)]
-            fn at_most<const N: usize>(values: &[Self; N], bounds: &[Self; N]) -> Option<u32> {
+            fn at_most<const N: usize>(values: &[Self; N], bounds: &[Self; N]) -> u32 {
                 use pulp::cast;
                 use pulp::x86::{V3, V4};
                 if !N.is_multiple_of($lanes) {
-                    return None;
+                    return one_by_one(values, bounds);
                 }
                 let mut mask = 0;
                 if let Some(simd) = V4::try_new() {
@@ -57,7 +66,7 @@ macro_rules! masks {
                     }
                 } else {
                     const HALF: usize = $lanes / 2;
-                    let simd = V3::try_new()?;
+                    let Some(simd) = V3::try_new() else { return without_avx(*values, *bounds) };
                     let pairs =
                         values.as_chunks::<HALF>().0.iter().zip(bounds.as_chunks::<HALF>().0);
                     for (at, (&values, &bounds)) in pairs.enumerate() {
@@ -65,7 +74,7 @@ macro_rules! masks {
                         mask |= (simd.avx.$signs(cast(within)) as u32) << (at * HALF);
                     }
                 }
-                Some(mask)
+                mask
             }
         }
     };

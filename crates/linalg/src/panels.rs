@@ -12,7 +12,7 @@ const GROUP: usize = 4;
 
 /// `f32` or `f64`, as the coordinates of [`Panels`].
 #[expect(private_bounds, reason = "the bounds seal the trait, and keep pulp out of the API")]
-pub trait Lane: Vectors + Masks + PartialOrd + Copy + Default + Send + Sync + 'static {}
+pub trait Lane: Vectors + Masks + Copy + Default + Send + Sync + 'static {}
 
 /// The vector operations that distances need.
 trait Vectors: Sized {

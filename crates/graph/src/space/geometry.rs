@@ -12,6 +12,9 @@ use crate::Result;
 /// The sites measured in a large section.
 pub(super) const SAMPLE: usize = 1024;
 
+/// Enough sites to tell whether a lattice is exact, which is all that a given rule needs to know.
+pub(super) const GLANCE: usize = 64;
+
 /// The first ring of a lattice, in spacings, with room for the jitter of printed arrays.
 const FIRST_RING: Range<f64> = 0.79..1.19;
 

@@ -4,9 +4,9 @@ use histotope_core::{Graph, Labels, checked_serde};
 use ndarray::ArrayView2;
 
 use super::distances::measured;
+use super::geometry::{GLANCE, SAMPLE};
 use super::nearest::{Reach, nearest};
 use super::section::{Pair, Section, whole};
-use super::{geometry, radius};
 use crate::batch::{Batch, to_graph};
 use crate::{Geometry, Knn, Lattice, Neighbours, Radius, Result};
 
@@ -97,7 +97,7 @@ impl Neighbourhood {
 
     fn within_sections(&self, positions: ArrayView2<f64>, sections: &Labels) -> Result<Vec<Batch>> {
         self.check()?;
-        let sample = if let Self::Radius(_) = self { radius::SAMPLE } else { geometry::SAMPLE };
+        let sample = if *self == Self::Auto { SAMPLE } else { GLANCE };
         let sections = Section::all(positions, sections, sample)?;
         self.across(positions, &Section::apart(&sections), natural_reach)
     }

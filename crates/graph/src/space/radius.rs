@@ -13,8 +13,8 @@ use crate::batch::Batch;
 use crate::error::check_size;
 use crate::{Error, Neighbourhood, Neighbours, Result};
 
-/// The sites from which the size of the graph and the spacing are estimated.
-pub(super) const SAMPLE: usize = 128;
+/// The sites from which the size of the graph is estimated.
+const SAMPLE: usize = 64;
 
 /// A mean degree that is never too high, however small the section.
 const MODEST_DEGREE: f64 = 16.0;
@@ -109,19 +109,20 @@ impl Radius {
         leaves: impl Iterator<Item = &'a [Site]>,
         to: &Section,
     ) -> Batch {
-        let (mut batch, mut found) = (Batch::default(), Vec::new());
+        let (mut batch, mut found) = (Batch::default(), Vec::with_capacity(16 * LEAF));
+        let mut row = Vec::new();
         for leaf in leaves {
             find_around(leaf, &to.tree, self.reach(to), &mut found);
+            row.resize(row.len().max(found.len()), 0);
             for (lane, site) in leaf.iter().enumerate() {
                 for &spot in from.spots(site) {
                     // Writing each candidate and advancing only past neighbours takes no branch.
-                    let mut len = batch.indices.len();
-                    batch.indices.resize(len + found.len(), 0);
+                    let mut len = 0;
                     for &(other, lanes) in &found {
-                        batch.indices[len] = other;
-                        len += usize::from((lanes >> lane & 1 == 1) & (other != spot));
+                        row[len] = other;
+                        len += (lanes >> lane & u32::from(other != spot)) as usize;
                     }
-                    batch.indices.truncate(len);
+                    batch.indices.extend_from_slice(&row[..len]);
                     batch.close(spot);
                 }
             }
@@ -166,10 +167,19 @@ fn find_around(leaf: &[Site], tree: &Tree, reach: f64, found: &mut Vec<(u32, u32
                 tree,
                 #[inline(always)]
                 |packet, sites| {
-                    for site in packet.reached(sites) {
+                    let mut len = found.len();
+                    found.resize(
+                        len + sites.iter().map(|site| tree.spots(site).len()).sum::<usize>(),
+                        (0, 0),
+                    );
+                    for site in sites {
                         let lanes = packet.reaching(&packet.squares(site.point));
-                        tree.spots(site).iter().for_each(|&spot| found.push((spot, lanes)));
+                        for &spot in tree.spots(site) {
+                            found[len] = (spot, lanes);
+                            len += usize::from(lanes != 0);
+                        }
                     }
+                    found.truncate(len);
                 },
             );
         },
