@@ -95,15 +95,19 @@ impl DomainCount {
     pub fn fit(&self, views: &Views) -> Result<Stability> {
         self.check()?;
         let mut agreements = self.agreements(views)?;
-        let best = Stability::new(self.fewest, &agreements).best();
-        if views.has_evidence && best > self.fewest {
+        loop {
+            let stability = Stability::new(self.fewest, &agreements);
+            let best = stability.best();
+            if !views.has_evidence || best == self.fewest {
+                return Ok(stability);
+            }
             // Bands along sharp borders are as stable as any domain.
             let distinct = distinct_count(&self.members(best).fit(views)?.labels, views)?;
-            if distinct < best {
-                agreements.truncate(distinct.max(self.fewest) + 1 - self.fewest);
+            if distinct == best {
+                return Ok(stability);
             }
+            agreements.truncate(distinct.max(self.fewest) + 1 - self.fewest);
         }
-        Ok(Stability::new(self.fewest, &agreements))
     }
 
     /// For each count that is worth trying, from the fewest.
