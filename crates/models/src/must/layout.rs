@@ -120,8 +120,8 @@ impl LayoutNetwork {
             let sources =
                 &[Source { pairs: Pairs::new(clean, mixed), share: 1.0, spread: nearest.spread }];
             let loss = Loss { settings: self.topology, sources, population };
-            let terms = loss.state(&mut tape, placed, placed_copies)?;
-            tape.backward(&terms.map(|term| (term, 1.0)))?;
+            let value = loss.state(&mut tape, placed, placed_copies)?;
+            tape.backward(&[(value, 1.0)])?;
             tape.update(RATE * (1.0 - step as f32 / self.steps as f32), 0.0, f32::INFINITY)?;
             tape.clear();
             monitor.report("laying out", step + 1, self.steps)?;

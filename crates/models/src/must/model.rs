@@ -167,8 +167,7 @@ impl<'a> Trainee<'a> {
         let (settings, population) = (self.settings.topology, self.spots.spot_count());
         let own = tape.apply(Head(targets), [clean])?;
         let topology = Loss { settings, sources: &sources, population }.state(tape, own, mixed)?;
-        let mut terms =
-            Vec::from(topology.map(|value| Term { name: "topology", value, factor: 1.0 }));
+        let mut terms = vec![Term { name: "topology", value: topology, factor: 1.0 }];
 
         let hidden = average(tape, clean, targets)?;
         for (at, input) in inputs.into_iter().enumerate() {

@@ -40,7 +40,7 @@ fn the_loss_and_gradients_match_pytorch() {
     });
     let batch = Batch::new(&spots, (0..spots.spot_count()).collect(), 2).unwrap();
 
-    for (label, used) in [("gradient", 4), ("topology_gradient", 2)] {
+    for (label, used) in [("gradient", 3), ("topology_gradient", 1)] {
         for mut tape in all_tapes() {
             let inputs = vec![Cow::Borrowed(spots.expression()), Cow::Borrowed(&image)];
             let mut model =
@@ -49,12 +49,7 @@ fn the_loss_and_gradients_match_pytorch() {
             (model.branches[0].discovered.spread, model.branches[1].discovered.spread) = (5.0, 9.0);
             let terms = model.loss_with(&mut tape, &batch, &draws, Seed(0)).unwrap();
             let loss = |at: usize| terms[at].factor * tape.read(terms[at].value).unwrap()[[0, 0]];
-            assert_close(
-                &array![[loss(0) + loss(1), loss(2), loss(3)]],
-                &get("losses"),
-                1e-5,
-                "losses",
-            );
+            assert_close(&array![[loss(0), loss(1), loss(2)]], &get("losses"), 1e-5, "losses");
 
             let terms: Vec<_> =
                 terms[..used].iter().map(|term| (term.value, term.factor)).collect();
@@ -90,9 +85,9 @@ fn topology_loss(rows: std::ops::Range<usize>, nudge: f32) -> (f32, Array2<f32>)
         sources,
         population: 150,
     };
-    let terms = loss.state(&mut tape, clean, mixed).unwrap();
-    tape.backward(&terms.map(|term| (term, 1.0))).unwrap();
-    (tape.read(terms[0]).unwrap()[[0, 0]], tape.gradient(clean).unwrap())
+    let value = loss.state(&mut tape, clean, mixed).unwrap();
+    tape.backward(&[(value, 1.0)]).unwrap();
+    (tape.read(value).unwrap()[[0, 0]], tape.gradient(clean).unwrap())
 }
 
 #[test]

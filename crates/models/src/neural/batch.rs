@@ -8,7 +8,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::edges::Edges;
 use super::ops::SparseInput;
-use crate::{Result, Spots};
+use crate::{Device, Result, Spots};
 
 /// The spots of one step. The targets come first, then each ring of neighbours around them.
 ///
@@ -77,9 +77,12 @@ impl Batch {
     }
 
     /// Does ahead of time what a backward pass would wait for.
-    pub(crate) fn ready_for_training(self) -> Self {
+    pub(crate) fn ready_for_training(self, device: Device) -> Self {
         self.edges.reversed();
-        self.expression.transposed();
+        // A GPU seldom needs the transpose, and its step would be kept waiting for it.
+        if device == Device::Cpu {
+            self.expression.transposed();
+        }
         self
     }
 }

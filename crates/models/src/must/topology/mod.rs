@@ -14,7 +14,6 @@ use histotope_linalg::{exp, ln_1p, product_into, reduce_ranges, simd};
 use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 
 use super::Topology;
-use super::ops::Constant;
 use crate::Result;
 use crate::neural::kernels::dot;
 use crate::neural::matrix::{Matrix, Pool};
@@ -96,11 +95,11 @@ pub(super) struct Loss<'a> {
 }
 
 impl Loss<'_> {
-    /// Two values whose sum is the loss of the outputs `clean` and `mixed`, which have one shape.
-    pub(super) fn state(&self, tape: &mut Tape, clean: Value, mixed: Value) -> Result<[Value; 2]> {
+    /// The loss of the outputs `clean` and `mixed`, which have one shape.
+    pub(super) fn state(&self, tape: &mut Tape, clean: Value, mixed: Value) -> Result<Value> {
         let &Self { settings, sources, population } = self;
         let loss = PairLoss { settings, sources: sources.to_vec(), population, gradients: None };
-        Ok([tape.apply(loss, [clean, mixed])?, tape.apply(Constant(Array2::zeros((1, 1))), [])?])
+        tape.apply(loss, [clean, mixed])
     }
 }
 

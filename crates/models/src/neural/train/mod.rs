@@ -71,7 +71,7 @@ pub(crate) fn train<M: Model>(
         Some(saved) => resume(model, tape, &identity, saved?)?,
         None => Progress::default(),
     };
-    let mut schedule = Schedule::new(*spots, training.batches, M::HOPS, seed)?;
+    let mut schedule = Schedule::new(*spots, training, M::HOPS, seed)?;
     let mut batch = schedule.batch(progress.done)?;
     let mut saved_at = Instant::now();
     while progress.done < training.steps {

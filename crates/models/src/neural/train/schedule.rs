@@ -5,15 +5,16 @@ use std::sync::Arc;
 use histotope_core::Seed;
 use rand::seq::SliceRandom;
 
-use super::Batches;
+use super::{Batches, Training};
 use crate::neural::batch::Batch;
 use crate::tiles::tiles;
-use crate::{Result, Spots};
+use crate::{Device, Result, Spots};
 
 /// The batch of a step depends on the seed and the step's number alone, so training can resume anywhere.
 pub(super) struct Schedule<'a> {
     spots: Spots<'a>,
     hops: usize,
+    device: Device,
     seed: Seed,
     tiles: Vec<Vec<usize>>,
     steps_per_pass: usize,
@@ -24,7 +25,13 @@ pub(super) struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    pub(super) fn new(spots: Spots<'a>, batches: Batches, hops: usize, seed: Seed) -> Result<Self> {
+    pub(super) fn new(
+        spots: Spots<'a>,
+        training: &Training,
+        hops: usize,
+        seed: Seed,
+    ) -> Result<Self> {
+        let &Training { batches, device, .. } = training;
         let (tiles, steps_per_pass) = match batches {
             Batches::Full => (Vec::new(), 1),
             Batches::Tiles { count, size } => {
@@ -35,7 +42,7 @@ impl<'a> Schedule<'a> {
         };
         let everything = || Batch::new(&spots, (0..spots.spot_count()).collect(), hops);
         let whole = (steps_per_pass == 1).then(everything).transpose()?.map(Arc::new);
-        Ok(Self { spots, hops, seed, tiles, steps_per_pass, order: None, whole })
+        Ok(Self { spots, hops, device, seed, tiles, steps_per_pass, order: None, whole })
     }
 
     pub(super) fn batch(&mut self, step: usize) -> Result<Arc<Batch>> {
@@ -51,6 +58,6 @@ impl<'a> Schedule<'a> {
         });
         let drawn = order.iter().skip(turn).step_by(self.steps_per_pass);
         let targets = drawn.flat_map(|&tile| &self.tiles[tile]).copied().collect();
-        Ok(Arc::new(Batch::new(&self.spots, targets, self.hops)?.ready_for_training()))
+        Ok(Arc::new(Batch::new(&self.spots, targets, self.hops)?.ready_for_training(self.device)))
     }
 }
