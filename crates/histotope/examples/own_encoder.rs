@@ -35,7 +35,7 @@ impl Encoder for LocalMean {
         seed: Seed,
         _monitor: &Monitor,
     ) -> models::Result<(Box<dyn FittedEncoder>, Encoding)> {
-        let pca = self.pca.to_owned().seed(seed.0).fit(spots.expression())?;
+        let pca = self.pca.clone().seed(seed.0).fit(spots.expression())?;
         let fitted = FittedLocalMean { pca };
         let encoding = fitted.transform(spots)?;
         Ok((Box::new(fitted), encoding))
