@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "calls into the CUDA driver")]
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cudarc::cublas::CudaBlas;
 use cudarc::driver::{
@@ -38,6 +38,10 @@ impl Card {
     /// The card, ready for calls from this thread. Opening is slow, so it stays open.
     pub(crate) fn get() -> Result<&'static Self> {
         static CARD: OnceLock<Card> = OnceLock::new();
+        static OPENING: Mutex<()> = Mutex::new(());
+        // Threads that ask at once would each load the libraries and compile the kernels.
+        let _turn =
+            CARD.get().is_none().then(|| OPENING.lock().unwrap_or_else(PoisonError::into_inner));
         let card = get_or_make(&CARD, Self::open)?;
         card.stream.context().bind_to_thread()?;
         Ok(card)
@@ -84,7 +88,7 @@ pub(super) fn allocate<T: DeviceRepr>(count: usize) -> Result<CudaSlice<T>> {
     Ok(unsafe { Card::get()?.stream.alloc(count.max(1)) }?)
 }
 
-/// A copy on the card.
+/// A copy on the card. The driver has read `values` when it returns, since they are not page-locked.
 pub(crate) fn upload<T: DeviceRepr>(values: &[T]) -> Result<CudaSlice<T>> {
     let mut copy = allocate(values.len())?;
     if !values.is_empty() {
