@@ -116,10 +116,13 @@ impl ResNet50 {
     /// # Errors
     /// Unless the images are square, 32 to 1,024 pixels wide, RGB and finite, or if a GPU fails.
     pub fn features(&self, images: ArrayView4<f32>) -> Result<Array2<f32>> {
-        let (_, side, width, colours) = images.dim();
+        let (count, side, width, colours) = images.dim();
         check_side(side)?;
         check::length("columns of pixels", width, side)?;
         check::length("colours", colours, 3)?;
+        // The first pooling would drop a NaN.
+        let levels = images.to_shape((count, side * side * 3)).expect("the shape was checked");
+        check::finite("the images", levels.view())?;
         let features = self.engine.features(images)?;
         check::finite("the image features", features.view())?;
         Ok(features)

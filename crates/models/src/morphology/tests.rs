@@ -146,7 +146,8 @@ fn small_network() -> Layers<Convolution> {
 #[test]
 fn every_form_of_the_layers_gives_the_same_features() {
     let layers = small_network();
-    for (count, side) in [(3, 32), (2, 37)] {
+    // The last is large enough for a GPU's tensor cores.
+    for (count, side, on_gpu) in [(3, 32, 1e-5), (2, 37, 1e-5), (2, 96, 1e-2)] {
         let levels = random((count * side * side, 3), 9).abs();
         let images = levels.into_shape_with_order((count, side, side, 3)).unwrap();
         let features =
@@ -154,9 +155,19 @@ fn every_form_of_the_layers_gives_the_same_features() {
         let defined = features(Backend::Plain(candle_core::Device::Cpu));
         assert!(defined.iter().any(|&feature| feature > 0.1));
         for device in accelerators().chain([Device::Cpu]) {
-            assert_close(&features(device.open().unwrap()), &defined, 1e-5, "features");
+            let tolerance = if device == Device::Cpu { 1e-5 } else { on_gpu };
+            assert_close(&features(device.open().unwrap()), &defined, tolerance, "features");
         }
     }
+}
+
+#[test]
+fn a_level_that_is_not_a_number_is_refused() {
+    let engine = Arc::new(Engine::new(&small_network(), Backend::Fused).unwrap());
+    let mut images = Array4::from_elem((1, 32, 32, 3), 0.5);
+    images[[0, 9, 9, 1]] = f32::NAN;
+    let fault = ResNet50 { engine }.features(images.view()).unwrap_err().to_string();
+    assert!(fault.contains("the images"), "{fault}");
 }
 
 #[test]
