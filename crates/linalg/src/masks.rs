@@ -1,5 +1,11 @@
 //! Comparisons of whole vectors, with one bit for each lane.
 
+#[cfg(target_arch = "x86_64")]
+use pulp::{
+    cast,
+    x86::{V3, V4},
+};
+
 use crate::Lane;
 
 /// One bit for each of up to 32 values that is at most its bound, the first in the lowest bit.
@@ -46,42 +52,46 @@ pub(crate) trait Masks: PartialOrd + Sized {
 }
 
 macro_rules! masks {
-    ($float:ty, $lanes:literal, $wide:ident, $narrow:ident, $signs:ident) => {
+    ($float:ty, $lanes:literal, $with_avx:ident, $wide:ident, $narrow:ident, $signs:ident) => {
         impl Masks for $float {
             #[cfg(target_arch = "x86_64")]
             #[inline(always)]
             fn at_most<const N: usize>(values: &[Self; N], bounds: &[Self; N]) -> u32 {
-                use pulp::cast;
-                use pulp::x86::{V3, V4};
                 if !N.is_multiple_of($lanes) {
                     return one_by_one(values, bounds);
                 }
+                let Some(simd) = V4::try_new() else {
+                    return match V3::try_new() {
+                        Some(simd) => $with_avx(simd, values, bounds),
+                        None => without_avx(*values, *bounds),
+                    };
+                };
+                let (values, bounds) = (values.as_chunks::<$lanes>(), bounds.as_chunks::<$lanes>());
                 let mut mask = 0;
-                if let Some(simd) = V4::try_new() {
-                    let pairs =
-                        values.as_chunks::<$lanes>().0.iter().zip(bounds.as_chunks::<$lanes>().0);
-                    for (at, (&values, &bounds)) in pairs.enumerate() {
-                        mask |=
-                            u32::from(simd.$wide(cast(values), cast(bounds)).0) << (at * $lanes);
-                    }
-                } else {
-                    const HALF: usize = $lanes / 2;
-                    let Some(simd) = V3::try_new() else { return without_avx(*values, *bounds) };
-                    let pairs =
-                        values.as_chunks::<HALF>().0.iter().zip(bounds.as_chunks::<HALF>().0);
-                    for (at, (&values, &bounds)) in pairs.enumerate() {
-                        let within = simd.$narrow(cast(values), cast(bounds));
-                        mask |= (simd.avx.$signs(cast(within)) as u32) << (at * HALF);
-                    }
+                for (at, (&values, &bounds)) in values.0.iter().zip(bounds.0).enumerate() {
+                    mask |= u32::from(simd.$wide(cast(values), cast(bounds)).0) << (at * $lanes);
                 }
                 mask
             }
         }
+
+        #[cfg(target_arch = "x86_64")]
+        #[inline(always)]
+        fn $with_avx<const N: usize>(simd: V3, values: &[$float; N], bounds: &[$float; N]) -> u32 {
+            const HALF: usize = $lanes / 2;
+            let (values, bounds) = (values.as_chunks::<HALF>(), bounds.as_chunks::<HALF>());
+            let mut mask = 0;
+            for (at, (&values, &bounds)) in values.0.iter().zip(bounds.0).enumerate() {
+                let within = simd.$narrow(cast(values), cast(bounds));
+                mask |= (simd.avx.$signs(cast(within)) as u32) << (at * HALF);
+            }
+            mask
+        }
     };
 }
 
-masks!(f32, 16, cmp_le_f32x16, cmp_le_f32x8, _mm256_movemask_ps);
-masks!(f64, 8, cmp_le_f64x8, cmp_le_f64x4, _mm256_movemask_pd);
+masks!(f32, 16, singles_with_avx, cmp_le_f32x16, cmp_le_f32x8, _mm256_movemask_ps);
+masks!(f64, 8, doubles_with_avx, cmp_le_f64x8, cmp_le_f64x4, _mm256_movemask_pd);
 
 #[cfg(test)]
 mod tests {
@@ -94,6 +104,15 @@ mod tests {
             let mask = lanes_within(&values, &[bound; 32]);
             assert!(lanes_of(mask).eq((0..32).filter(|&lane| values[lane] <= bound)));
             assert_eq!(lanes_within(&values.map(f64::from), &[bound.into(); 32]), mask);
+            assert_eq!(one_by_one(&values, &[bound; 32]), mask);
+            #[cfg(target_arch = "x86_64")]
+            if let Some(simd) = V3::try_new() {
+                assert_eq!(singles_with_avx(simd, &values, &[bound; 32]), mask);
+                assert_eq!(
+                    doubles_with_avx(simd, &values.map(f64::from), &[bound.into(); 32]),
+                    mask
+                );
+            }
         }
     }
 }
