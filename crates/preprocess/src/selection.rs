@@ -10,11 +10,6 @@ use crate::normalise::Rescaling;
 use crate::seurat::standardised_variances;
 use crate::subset::Subset;
 
-/// Moran's I needs normalised values. Past this many, they are made for a part of the genes at a time.
-const VALUES_AT_ONCE: usize = 1 << 25;
-/// Each part takes a pass over the counts.
-const MOST_PARTS: usize = 6;
-
 /// Which genes are kept. A panel with no more genes than are asked for is kept whole.
 ///
 /// Genes are scored within each section, so that a batch effect cannot select them.
@@ -108,16 +103,10 @@ impl Candidates<'_> {
         let counts = self.tissue.expression();
         let positions = self.tissue.positions().select(Axis(0), spots);
         let graph = Neighbourhood::Auto.build(positions.view())?;
-        let values: usize = spots.iter().map(|&spot| counts.row(spot).len()).sum();
-        let parts = values.div_ceil(VALUES_AT_ONCE).clamp(1, MOST_PARTS);
-        let mut scores = Vec::new();
-        for genes in self.genes.chunks(self.genes.len().div_ceil(parts)) {
-            self.monitor.check()?;
-            let mut part =
-                counts.gather(spots, &genes.iter().copied().map(Some).collect::<Vec<_>>())?;
-            rescaling.apply(&mut part);
-            scores.extend(morans_i(&graph, &part)?);
-        }
-        Ok(scores)
+        let genes: Vec<_> = self.genes.iter().copied().map(Some).collect();
+        let mut values = counts.gather(spots, &genes)?;
+        rescaling.apply(&mut values);
+        self.monitor.check()?;
+        Ok(morans_i(&graph, &values)?)
     }
 }

@@ -10,7 +10,11 @@ use super::means;
 pub(super) const LANES: usize = 16;
 /// The descent stops when no weight moves by more than this in a sweep.
 const TOLERANCE: f64 = 1e-9;
-const MOST_SWEEPS: usize = 10_000;
+const MOST_ROUNDS: usize = 3000;
+/// Enough sweeps in a round for the quick parts of the error to fade.
+const SWEEPS: usize = 4;
+/// A longer leap would magnify rounding.
+const LONGEST_LEAP: f64 = 1000.0;
 
 /// What the regressions of all spots share.
 pub(super) struct Lasso {
@@ -43,10 +47,18 @@ impl Lasso {
         histotope_linalg::simd(
             #[inline(always)]
             || {
-                for _ in 0..MOST_SWEEPS {
-                    if !self.sweep(&mut weights, &mut overlaps) {
-                        break;
+                let mut before = [weights.clone(), overlaps.clone()];
+                for _ in 0..MOST_ROUNDS {
+                    for sweep in 0..SWEEPS {
+                        if sweep == SWEEPS - 1 {
+                            before[0].copy_from_slice(&weights);
+                            before[1].copy_from_slice(&overlaps);
+                        }
+                        if !self.sweep(&mut weights, &mut overlaps) {
+                            return;
+                        }
                     }
+                    self.leap([&mut weights, &mut overlaps], &before);
                 }
             },
         );
@@ -78,6 +90,35 @@ impl Lasso {
             }
         }
         moving
+    }
+
+    /// Goes on along the last sweep's step to the lowest point, or until a weight reaches 0.
+    /// The means are nearly dependent, and sweeps alone would creep along that valley.
+    #[inline(always)]
+    fn leap(&self, now: [&mut [[f64; LANES]]; 2], before: &[Vec<[f64; LANES]>; 2]) {
+        let (mut slopes, mut curves, mut leaps) =
+            ([0.0; LANES], [0.0; LANES], [LONGEST_LEAP; LANES]);
+        for domain in 0..before[0].len() {
+            let ([weights, overlaps], [old_weights, old_overlaps]) =
+                ([now[0][domain], now[1][domain]], [before[0][domain], before[1][domain]]);
+            for lane in 0..LANES {
+                let (weight, step) = (weights[lane], weights[lane] - old_weights[lane]);
+                slopes[lane] += step * (overlaps[lane] - self.penalty.copysign(weight));
+                curves[lane] += step * (old_overlaps[lane] - overlaps[lane]);
+                if step != 0.0 && weight * step <= 0.0 {
+                    leaps[lane] = leaps[lane].min(-weight / step);
+                }
+            }
+        }
+        for lane in 0..LANES {
+            let lowest = slopes[lane].max(0.0) / curves[lane].max(f64::MIN_POSITIVE);
+            leaps[lane] = leaps[lane].min(lowest);
+        }
+        for (now, before) in now.into_iter().zip(before) {
+            for (now, before) in now.iter_mut().zip(before) {
+                (0..LANES).for_each(|lane| now[lane] += leaps[lane] * (now[lane] - before[lane]));
+            }
+        }
     }
 
     /// Turns a spot's positive weights into proportions, and returns its purity.

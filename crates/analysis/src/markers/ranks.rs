@@ -13,9 +13,6 @@ use rayon::prelude::*;
 use super::tally::Tallies;
 use crate::Result;
 
-/// A task copies the values of its genes. Past this many, it is worth having more tasks.
-const VALUES_IN_TASK: usize = 1 << 23;
-
 /// A value and the domain of its spot in one integer, which sorts by value.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Entry(u64);
@@ -52,9 +49,9 @@ pub(super) fn rank_scores(
     let (genes, count) = (expression.ncols(), domains.group_count());
     let mut scores = vec![0.0; genes * count];
     // Each task walks every row, so it takes enough genes to repay that. Scores do not depend on the cut.
+    // Two tasks for each thread keep the copies that are alive to half of the values.
     let in_row = expression.nnz() / expression.nrows().max(1);
-    let to_save_memory = (expression.nnz() / VALUES_IN_TASK).min(in_row / 6);
-    let tasks = (in_row / 96).max(to_save_memory).max(2 * rayon::current_num_threads());
+    let tasks = (in_row / 96).max(2 * rayon::current_num_threads());
     let width = genes.div_ceil(tasks).max(1);
     let cuts = cuts(expression, width);
     let blocks = scores.par_chunks_mut(width * count.max(1)).enumerate();

@@ -121,8 +121,10 @@ impl Chebyshev {
         block: Array2<f32>,
         monitor: &Monitor,
     ) -> Option<Array2<f32>> {
-        let (mut before, mut images) = (Array2::zeros(block.dim()), Array2::zeros(block.dim()));
-        let (width, mut current) = (block.ncols(), block);
+        let [mut before, mut current, mut images] = [(); 3].map(|()| on_cache_lines(block.dim()));
+        current.assign(&block);
+        let width = block.ncols();
+        drop(block);
         for degree in 0..self.degree {
             monitor.check().ok()?;
             let scale = if degree == 0 { 1.0 } else { 2.0 } / self.half_width;
@@ -139,4 +141,13 @@ impl Chebyshev {
         }
         Some(current)
     }
+}
+
+/// Zeros whose rows of 16 each fill one line of the cache, which halves what a gather fetches.
+fn on_cache_lines((rows, columns): (usize, usize)) -> Array2<f32> {
+    const LINE: usize = 16;
+    let buffer = Array1::<f32>::zeros(rows * columns + LINE);
+    let start = buffer.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
+    let aligned = buffer.slice_move(s![start..start + rows * columns]);
+    aligned.into_shape_with_order((rows, columns)).expect("the slice is contiguous")
 }
