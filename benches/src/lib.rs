@@ -13,7 +13,7 @@ pub use cloud::Cloud;
 pub use contest::Contest;
 pub use peer::{Timings, run_peer, write_array};
 pub use program::Program;
-pub use stages::{Outcome, STAGES, Stage};
+pub use stages::{STAGES, Stage};
 pub use table::Comparison;
 pub use timing::{best_seconds, median};
 pub use workload::{DOMAINS, Workload, panel};

@@ -13,22 +13,14 @@ use histotope::output::Output;
 use histotope::preprocess::{GeneSelection, Harmony, Pca};
 use histotope::report::{Report, TissueMap};
 use histotope::{Scores, Settings};
-use ndarray::Array2;
 
 use crate::{DOMAINS, Result, Workload};
 
-/// What a stage gives that can be scored against the truth.
-pub enum Outcome {
-    /// Nothing.
-    Unscored,
-    /// An embedding, which has yet to be divided.
-    Embedding(Array2<f32>),
-    /// Domains.
-    Labels(Labels),
-}
+/// The domains that a stage gives, if it gives any.
+type Outcome = Option<Labels>;
 
 /// The name of a stage, and its call.
-pub type Stage = (&'static str, fn(&Workload) -> Result<Outcome>);
+pub type Stage = (&'static str, fn(&Workload) -> Result<Option<Labels>>);
 
 /// In the order of a run. Each has the settings that the pipeline gives it.
 pub const STAGES: &[Stage] = &[
@@ -47,14 +39,14 @@ pub const STAGES: &[Stage] = &[
     ("stmsgal", |on| embed(on, &Stmsgal::new(DOMAINS))),
     ("must", |on| embed(on, &Must::new())),
     ("domain-count", |on| unscored(DomainCount::new().fit(&views(on)?)?)),
-    ("consensus", |on| Ok(Outcome::Labels(Consensus::new(DOMAINS).fit(&views(on)?)?.labels))),
+    ("consensus", |on| Ok(Some(Consensus::new(DOMAINS).fit(&views(on)?)?.labels))),
     ("mclust", |on| divide(on, &Settings::default().mclust)),
     ("kmeans", |on| divide(on, &Settings::default().kmeans)),
     ("leiden", |on| divide(on, &Settings::default().leiden)),
     ("louvain", |on| divide(on, &Settings::default().louvain)),
     ("spectral", |on| divide(on, &Settings::default().spectral)),
     ("refinement", |on| {
-        Ok(Outcome::Labels(Refinement::default().apply(&on.found.labels, on.tissue.positions())?))
+        Ok(Some(Refinement::default().apply(&on.found.labels, on.tissue.positions())?))
     }),
     ("neighbours", |on| unscored(NearestNeighbours::default().find(on.encoding.embedding.view())?)),
     ("connectivities", |on| unscored(on.neighbours.connectivities()?)),
@@ -81,15 +73,15 @@ pub const STAGES: &[Stage] = &[
 
 fn unscored(result: impl Sized) -> Result<Outcome> {
     black_box(result);
-    Ok(Outcome::Unscored)
+    Ok(None)
 }
 
 fn embed(on: &Workload, encoder: &dyn Encoder) -> Result<Outcome> {
-    Ok(Outcome::Embedding(encoder.fit(&on.spots()?, Seed(0), &Monitor::default())?.1.embedding))
+    unscored(encoder.fit(&on.spots()?, Seed(0), &Monitor::default())?)
 }
 
 fn divide(on: &Workload, method: &dyn Clusterer) -> Result<Outcome> {
-    Ok(Outcome::Labels(method.cluster(on.encoding.embedding.view(), DOMAINS, Seed(0))?))
+    Ok(Some(method.cluster(on.encoding.embedding.view(), DOMAINS, Seed(0))?))
 }
 
 fn views(on: &Workload) -> Result<Views<'_>> {

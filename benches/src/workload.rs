@@ -22,7 +22,8 @@ pub fn panel(cells: usize) -> Simulation {
 
 /// What the default pipeline makes of a [`panel`], step by step.
 pub struct Workload {
-    pub(crate) tissue: Tissue,
+    /// The slide.
+    pub tissue: Tissue,
     /// The domains that were planted.
     pub truth: Labels,
     pub(crate) expression: SparseMatrix,

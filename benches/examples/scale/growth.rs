@@ -1,10 +1,10 @@
 //! What ten times the cells cost each stage.
 
-use histotope::Settings;
-use histotope::cluster::Clusterer;
-use histotope::core::Seed;
+use std::time::Instant;
+
+use histotope::Pipeline;
 use histotope::metrics::adjusted_rand_index;
-use histotope_benches::{DOMAINS, Outcome, Result, STAGES, Stage, Workload, best_seconds};
+use histotope_benches::{DOMAINS, Result, STAGES, Stage, Workload};
 use peak_alloc::PeakAlloc;
 
 use crate::Options;
@@ -12,6 +12,8 @@ use crate::Options;
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;
 
+/// The best counts, at both sizes.
+const RUNS: usize = 3;
 const MOST_GROWTH: f64 = 13.0;
 /// The two slides are different draws, so their scores differ by about this much.
 const CHANCE: f64 = 0.01;
@@ -49,21 +51,19 @@ pub(crate) fn run(options: &Options) -> Result<Vec<&'static str>> {
     Ok(missed)
 }
 
-fn measure((_, stage): &Stage, workload: &Workload) -> Result<Cost> {
-    let mut peak = 0;
-    let (seconds, outcome) = best_seconds(|| {
+fn measure((name, stage): &Stage, workload: &Workload) -> Result<Cost> {
+    let (mut seconds, mut peak, mut labels) = (f64::INFINITY, 0, None);
+    for _ in 0..RUNS {
         HEAP.reset_peak_usage();
-        let (before, outcome) = (HEAP.current_usage(), stage(workload));
-        peak = HEAP.peak_usage() - before;
-        outcome
-    });
-    let labels = match outcome? {
-        Outcome::Unscored => None,
-        Outcome::Labels(labels) => Some(labels),
-        Outcome::Embedding(embedding) => {
-            Some(Settings::default().mclust.cluster(embedding.view(), DOMAINS, Seed(0))?)
-        }
-    };
+        let (before, start) = (HEAP.current_usage(), Instant::now());
+        let found = stage(workload)?;
+        seconds = seconds.min(start.elapsed().as_secs_f64());
+        (peak, labels) = (HEAP.peak_usage() - before, found);
+    }
+    // An encoder is scored by the domains of its whole pipeline.
+    if let Ok(model) = name.parse() {
+        labels = Some(Pipeline::new().model(model).domains(DOMAINS).run(&workload.tissue)?.labels);
+    }
     let ari = labels.map(|labels| adjusted_rand_index(&workload.truth, &labels)).transpose()?;
     Ok(Cost { seconds, mebibytes: peak as f64 / f64::from(1 << 20), ari })
 }
