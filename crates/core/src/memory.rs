@@ -7,8 +7,8 @@ use crate::{Error, Result};
 /// Below this it is not worth asking the system.
 const TRIVIAL: u64 = 100_000_000;
 
-/// The bytes that this process can still take: what the machine has free, within the limits of
-/// its container and of its address space.
+/// The bytes that this process can still take: what the machine has free, within the limit of
+/// its container.
 pub fn available() -> u64 {
     if !sysinfo::IS_SUPPORTED_SYSTEM {
         return u64::MAX;
@@ -16,12 +16,7 @@ pub fn available() -> u64 {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let container = system.cgroup_limits().map(|it| it.total_memory.saturating_sub(it.rss));
-    let mut free = system.available_memory().min(container.unwrap_or(u64::MAX));
-    // Memory that is reserved but never touched costs nothing, and shows `ulimit -v`.
-    while std::hint::black_box(Vec::<u8>::new()).try_reserve_exact(free as usize).is_err() {
-        free -= free.div_ceil(8);
-    }
-    free
+    system.available_memory().min(container.unwrap_or(u64::MAX))
 }
 
 /// Checks that about `needed` bytes are [`available`].

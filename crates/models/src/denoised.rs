@@ -3,7 +3,7 @@
 use histotope_core::check;
 use histotope_linalg::product_into;
 use ndarray::parallel::prelude::*;
-use ndarray::{Array2, ArrayView2, Axis, Zip};
+use ndarray::{Array2, Axis};
 
 use crate::Result;
 
@@ -82,13 +82,4 @@ impl Denoised {
         });
         Ok(values)
     }
-}
-
-/// `factors` with a last column of ones, whose loadings are then the genes' means.
-pub(crate) fn with_ones(factors: ArrayView2<f32>) -> Array2<f32> {
-    let mut extended = Array2::zeros((factors.nrows(), factors.ncols() + 1));
-    Zip::from(extended.rows_mut()).and(factors.rows()).par_for_each(|mut row, factors| {
-        row.iter_mut().zip(factors.iter().chain(&[1.0])).for_each(|(to, from)| *to = *from);
-    });
-    extended
 }

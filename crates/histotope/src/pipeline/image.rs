@@ -29,7 +29,9 @@ impl Pipeline {
             (Some(own), None) => {
                 check::length("rows of image features", own.nrows(), tissue.spot_count())?
             }
-            (None, Some(morphology)) => morphology.check().and_then(|()| morphology.device.check())?,
+            (None, Some(morphology)) => {
+                morphology.check().and_then(|()| morphology.device.check())?
+            }
         }
         match settings.model {
             _ if self.own_encoder.is_some() => Ok(()),

@@ -63,7 +63,7 @@ impl Pipeline {
 
     pub(super) fn check_memory(&self, tissue: &Tissue, settings: &Settings) -> Result<()> {
         let needed = self.estimate(tissue, settings);
-        let free = || memory::available().saturating_add(held(tissue));
+        let free = || reservable(memory::available().min(needed)).saturating_add(held(tissue));
         let available = self.memory_limit.unwrap_or_else(free);
         if needed <= available {
             return Ok(());
@@ -83,4 +83,12 @@ impl Pipeline {
 /// What the tissue takes already: its values, and a name and a position for each spot.
 fn held(tissue: &Tissue) -> u64 {
     ENTRY * tissue.expression().nnz() as u64 + 100 * tissue.spot_count() as u64
+}
+
+/// About as many of `bytes` as `ulimit -v` allows. Memory that is never touched costs nothing.
+fn reservable(mut bytes: u64) -> u64 {
+    while std::hint::black_box(Vec::<u8>::new()).try_reserve_exact(bytes as usize).is_err() {
+        bytes -= bytes.div_ceil(8);
+    }
+    bytes
 }

@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis, concatenate};
 use rayon::prelude::*;
 
 use super::walk::Walk;
-use crate::denoised::with_ones;
+use crate::columns::with_ones;
 use crate::{Denoised, Result, Spots};
 
 /// The most spots that components are fitted on.

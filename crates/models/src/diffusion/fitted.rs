@@ -2,12 +2,13 @@
 
 use histotope_core::{Monitor, Persist, Seed, State};
 use histotope_preprocess::PcaFit;
-use ndarray::{Array2, ArrayView2, Axis, concatenate};
+use ndarray::{Array2, ArrayView2};
 
 use super::Diffusion;
 use super::branch::{Branch, Scale, pca};
 use super::ladder::{Ladder, VIEWS};
 use super::walk::Walk;
+use crate::columns::beside;
 use crate::{Encoding, FittedEncoder, Result, Spots};
 
 /// The view, of each branch, that enters the embedding: the one whose local scale is the measured one.
@@ -107,6 +108,7 @@ impl Persist for FittedDiffusion {
 }
 
 fn central(views: &[Array2<f32>]) -> Array2<f32> {
-    let central: Vec<_> = views.chunks(VIEWS).map(|views| views[CENTRAL_VIEW].view()).collect();
-    concatenate(Axis(1), &central).expect("the views share their spots")
+    let first = &views[CENTRAL_VIEW];
+    let second = views.get(VIEWS + CENTRAL_VIEW);
+    second.map_or_else(|| first.clone(), |second| beside(first.view(), second.view()))
 }

@@ -1,10 +1,11 @@
 //! The scales of the views.
 
 use histotope_core::{Labels, Persist, State};
-use ndarray::{Array2, ArrayView2, Axis, Zip};
+use ndarray::{Array2, ArrayView2};
 
 use super::walk::{MOST_ROUNDS, Walk};
 use crate::Result;
+use crate::columns::beside_into;
 
 /// The views of each branch.
 pub(super) const VIEWS: usize = 4;
@@ -41,13 +42,7 @@ impl Ladder {
         let local = local.collect::<Result<Vec<_>>>()?;
         let mut pair = Array2::zeros((count, 2 * width));
         let view = |(view, local): (usize, Array2<f32>)| {
-            let wide = smoothing.after(rung(view + VIEWS))?;
-            let rows = Zip::from(pair.rows_mut()).and(local.rows()).and(wide.rows());
-            rows.par_for_each(|pair, local, wide| {
-                let (mut left, mut right) = pair.split_at(Axis(0), width);
-                left.assign(&local);
-                right.assign(&wide);
-            });
+            beside_into(pair.view_mut(), local.view(), smoothing.after(rung(view + VIEWS))?);
             drop(local);
             Ok(walk.leave(project(view, pair.view())?.view()))
         };

@@ -15,7 +15,7 @@ pub(crate) use self::network::Network;
 use crate::encoder::boxed;
 use crate::neural::tape::Tape;
 use crate::neural::train::train;
-use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
+use crate::{Batches, Device, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
 
 /// No layer is wider. Each step forms square matrices of this size.
 const WIDEST: usize = 8192;
@@ -130,8 +130,11 @@ impl Gate {
         Ok((network.fitted(&tape)?, Encoding { losses, ..encoding }))
     }
 
-    /// A step holds about ten matrices as wide as the hidden layer.
+    /// A step holds about ten matrices as wide as the hidden layer. A card has them in its own memory.
     fn step_bytes(&self, spots: usize) -> f64 {
+        if self.training.device == Device::Cuda {
+            return 0.0;
+        }
         40.0 * self.hidden as f64 * self.training.batch_size(spots) as f64
     }
 }

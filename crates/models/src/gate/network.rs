@@ -9,7 +9,6 @@ use ndarray::Array2;
 use super::FittedGate;
 use super::cell_types::cell_type_aware_graph;
 use crate::neural::batch::Batch;
-use crate::neural::kernels::par_dot;
 use crate::neural::ops::{
     Activation, Aggregate, Attention, Product, Pruned, SparseProduct, TiedError,
 };
@@ -105,9 +104,7 @@ impl<'a> Network<'a> {
         let averaged = tape.apply(Aggregate { edges, targets }, [layers.attention, code])?;
         let widened = tape.apply(Product::Transposed, [averaged, self.second])?;
         let hidden = tape.apply(Activation::Elu, [widened])?;
-        let expression = &batch.expression.matrix;
-        let values = &expression.values()[..expression.offsets()[targets]];
-        let error = TiedError::new(par_dot(values, values));
+        let error = TiedError::new(batch.target_squares());
         let value = tape.apply(error, [layers.projected, hidden, self.first])?;
         Ok(Term { name: "reconstruction", value, factor: 1.0 })
     }

@@ -9,7 +9,7 @@ use super::modality::{Modality, spatial_operator};
 use super::ops::column_statistics;
 use super::perceptron::Perceptron;
 use super::{FittedLayout, Fusion, ModalityEmbedding};
-use crate::denoised::with_ones;
+use crate::columns::with_ones;
 use crate::neural::stored_matrix;
 use crate::{Denoised, Encoding, Error, FittedEncoder, Result, Spots};
 

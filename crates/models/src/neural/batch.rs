@@ -1,12 +1,13 @@
 //! Some spots, with the halo of neighbours that their embeddings depend on.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use histotope_core::Graph;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::edges::Edges;
+use super::kernels::par_dot;
 use super::ops::SparseInput;
 use crate::{Device, Result, Spots};
 
@@ -21,6 +22,7 @@ pub(crate) struct Batch {
     /// Into each spot short of the last ring: from itself, then from each of its neighbours.
     pub(crate) edges: Arc<Edges>,
     pub(crate) expression: Arc<SparseInput>,
+    target_squares: OnceLock<f64>,
 }
 
 impl Batch {
@@ -44,7 +46,7 @@ impl Batch {
         }
         let edges = Arc::new(Edges::new(offsets, sources, spots.len()));
         let expression = Arc::new(SparseInput::new(tissue.expression().select_rows(&spots)?));
-        Ok(Self { spots, within, edges, expression })
+        Ok(Self { spots, within, edges, expression, target_squares: OnceLock::new() })
     }
 
     /// The spots at most `hops` edges from a target.
@@ -55,6 +57,13 @@ impl Batch {
     /// The spots that the loss is taken over.
     pub(crate) fn targets(&self) -> &[usize] {
         self.within(0)
+    }
+
+    /// The sum of the squares of the targets' expression. A full batch needs it at every step.
+    pub(crate) fn target_squares(&self) -> f64 {
+        let expression = &self.expression.matrix;
+        let values = &expression.values()[..expression.offsets()[self.within[0]]];
+        *self.target_squares.get_or_init(|| par_dot(values, values))
     }
 
     /// For each of the batch's edges, whether it is a loop or an edge of `graph`.

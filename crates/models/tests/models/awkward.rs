@@ -77,8 +77,8 @@ fn a_device_that_is_not_built_in_names_its_feature() {
     let devices =
         [(Device::Cuda, cfg!(feature = "cuda")), (Device::Metal, cfg!(feature = "metal"))];
     for (device, _) in devices.into_iter().filter(|&(_, built)| !built) {
-        let fault =
-            Gate::default().training(Training::default().device(device)).check().unwrap_err();
+        let gate = Gate::default().training(Training::default().device(device));
+        let fault = histotope_models::Encoder::check(&gate, 100).unwrap_err();
         assert!(fault.to_string().contains(&format!("--features {device:?}").to_lowercase()));
     }
 }

@@ -27,9 +27,10 @@ fn an_embedding_does_not_show_where_the_tiles_were_cut() {
         &must(training).sample(1000),
     ];
     for encoder in encoders {
-        let (fitted, found) = encoder.fit(&sample.spots(), Seed(0), &Monitor::default()).unwrap();
-        let gaps = (fitted.transform(&moved).unwrap().embedding - &found.embedding).abs();
-        let [gap, size] = [gaps, found.embedding.abs()].map(|it| it.fold(0.0, |a, &b| b.max(a)));
+        let (fitted, _) = encoder.fit(&sample.spots(), Seed(0), &Monitor::default()).unwrap();
+        let [here, there] =
+            [sample.spots(), moved].map(|it| fitted.transform(&it).unwrap().embedding);
+        let [gap, size] = [there - &here, here].map(|it| it.fold(0.0, |a, &b| b.abs().max(a)));
         assert!(gap < 1e-4 * size, "{}: {gap} of {size}", encoder.name());
     }
 }
