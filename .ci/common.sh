@@ -12,6 +12,14 @@ export CARGO_TARGET_DIR
 # choice anew. So every step selects the whole workspace, unless a smaller choice is its point.
 WORKSPACE=(--locked --release --workspace)
 
+mapfile -t EXAMPLES < <(basename --suffix .rs crates/histotope/examples/*.rs)
+
+# Puts the program and the facade's examples on the PATH. Together, they share the tests' build.
+build_programs() {
+    cargo build "${WORKSPACE[@]}" --bin histotope "${EXAMPLES[@]/#/--example=}"
+    PATH=$CARGO_TARGET_DIR/release:$CARGO_TARGET_DIR/release/examples:$PATH
+}
+
 fail() {
     echo "error: $*" >&2
     exit 1
