@@ -21,10 +21,10 @@ fn main() -> Result {
         Some(path) => histotope_io::read(path)?,
         None => Simulation::new(3600).genes(5000).build()?.tissue,
     };
-    let (_, data) = Preprocessing::new().fit(&tissue)?;
+    let (_, data) = Preprocessing::new().fit_transform(&tissue)?;
     let positions = tissue.positions().select(ndarray::Axis(0), &data.spots);
     let sections = tissue.sections().select(&data.spots)?;
-    let graph = Neighbourhood::Auto.build_sections(positions.view(), &sections)?;
+    let graph = Neighbourhood::Auto.build_in_sections(positions.view(), &sections)?;
     let spots = Spots::new(&data.expression, positions.view(), &sections, &graph)?;
 
     let mut gate = Gate::stagate();

@@ -24,7 +24,7 @@ fn cells(count: usize) -> Simulation {
 }
 
 fn logged(tissue: &Tissue, selection: GeneSelection) -> Result<SparseMatrix> {
-    Ok(Preprocessing::new().selection(selection).fit(tissue)?.1.expression)
+    Ok(Preprocessing::new().selection(selection).fit_transform(tissue)?.1.expression)
 }
 
 /// The best time of `work`, and its result.

@@ -26,7 +26,11 @@ pub type Stage = (&'static str, fn(&Workload) -> Result<Option<Labels>>);
 pub const STAGES: &[Stage] = &[
     ("read", |on| unscored(read(on.file())?)),
     ("preprocess", |on| {
-        unscored(Diffusion::preprocessing().selection(GeneSelection::MoransI(200)).fit(&on.tissue)?)
+        unscored(
+            Diffusion::preprocessing()
+                .selection(GeneSelection::MoransI(200))
+                .fit_transform(&on.tissue)?,
+        )
     }),
     ("pca", |on| unscored(Pca::new(30).fit_transform(&on.expression)?)),
     ("harmony", |on| {

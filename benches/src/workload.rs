@@ -39,7 +39,7 @@ impl Workload {
     /// Simulates this many cells, and runs each step once.
     pub fn new(cells: usize) -> Result<Self> {
         let Simulated { tissue, truth, .. } = panel(cells).build()?;
-        let expression = Diffusion::preprocessing().fit(&tissue)?.1.expression;
+        let expression = Diffusion::preprocessing().fit_transform(&tissue)?.1.expression;
         let graph = Neighbourhood::Auto.build(tissue.positions())?;
         let spots = Spots::new(&expression, tissue.positions(), tissue.sections(), &graph)?;
         let (_, encoding) = Diffusion::new().fit(&spots, Seed(0), &Monitor::default())?;

@@ -82,7 +82,7 @@ fn the_graph_solver_agrees() {
     let roots = adjacency.sum_axis(Axis(0)).sqrt();
     let normalised = (adjacency / &roots / roots.insert_axis(Axis(1))).mapv(|value| value as f32);
     let sparse = SparseMatrix::from_dense(normalised.view()).unwrap();
-    let ours = top_eigen_of_graph(&sparse, 8, 1e-5, Seed(0)).unwrap();
+    let ours = top_eigen_of_graph(&sparse, 8, 1e-5, Seed(0), &Default::default()).unwrap().unwrap();
     assert!(ours.converged && ours.products > 1);
     let theirs = lapack_eigen(&normalised.mapv(f64::from), 8);
     assert_same_pairs("Chebyshev", &ours.eigen, &theirs, [1e-5, 1e-3]);

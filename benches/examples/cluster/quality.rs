@@ -46,7 +46,7 @@ pub(crate) fn run() -> Result {
 
 /// Thirty principal components, and the spots that have them.
 fn embed(tissue: &Tissue) -> Result<(Array2<f32>, Vec<usize>)> {
-    let (_, data) = Preprocessing::new().fit(tissue)?;
+    let (_, data) = Preprocessing::new().fit_transform(tissue)?;
     Ok((Pca::new(30).scale(true).fit_transform(&data.expression)?.1, data.spots))
 }
 

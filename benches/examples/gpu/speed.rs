@@ -23,10 +23,10 @@ pub(crate) fn against_stagate(
     verdicts: &mut Verdicts,
 ) -> Result {
     let tissue = &section.tissue;
-    let (_, data) = Preprocessing::new().fit(tissue)?;
+    let (_, data) = Preprocessing::new().fit_transform(tissue)?;
     let positions = tissue.positions().select(Axis(0), &data.spots);
     let sections = tissue.sections().select(&data.spots)?;
-    let graph = Neighbourhood::Auto.build_sections(positions.view(), &sections)?;
+    let graph = Neighbourhood::Auto.build_in_sections(positions.view(), &sections)?;
     let spots = Spots::new(&data.expression, positions.view(), &sections, &graph)?;
     let epoch = mean_epoch(&spots, device, epochs)?;
     let whole = section.run(Model::Gate, device, 0)?.seconds;

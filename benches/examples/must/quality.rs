@@ -44,8 +44,10 @@ impl Options {
         let (tissue, name) = (histotope::io::read(file)?, file.file_stem().unwrap_or_default());
         let truth = tissue.spot_table().column("truth").ok().map(|column| column.to_labels());
         let features = self.features(&tissue, Path::new(name))?;
-        let (logged, scaled) =
-            (Gate::preprocessing().fit(&tissue)?.1, Must::preprocessing().fit(&tissue)?.1);
+        let (logged, scaled) = (
+            Gate::preprocessing().fit_transform(&tissue)?.1,
+            Must::preprocessing().fit_transform(&tissue)?.1,
+        );
         let image = Pca::new(50).fit_transform(features.select(Axis(0), &logged.spots).view())?.1;
         let originals = [logged.expression.to_dense(), scaled.expression.to_dense(), image];
 

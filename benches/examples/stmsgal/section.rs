@@ -18,7 +18,7 @@ pub(crate) struct Section {
 impl Section {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let tissue = histotope_io::read(path)?;
-        let (_, data) = Gate::preprocessing().fit(&tissue)?;
+        let (_, data) = Gate::preprocessing().fit_transform(&tissue)?;
         let positions = tissue.positions().select(Axis(0), &data.spots);
         let truth = tissue.spot_table().column("truth").ok();
         Ok(Self {

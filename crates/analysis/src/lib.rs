@@ -27,7 +27,7 @@ mod pseudotime;
 mod umap;
 
 pub use contributions::{Contributions, ModalityShapley};
-pub use deconvolution::{Deconvolution, Mixtures};
+pub use deconvolution::{Deconvolution, Proportions};
 pub use error::{Error, Result};
 pub use markers::{Marker, MarkerMethod, MarkerTest, Markers};
 pub use paga::Paga;

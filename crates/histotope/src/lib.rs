@@ -25,6 +25,7 @@
 //! | `download` (default) | Fetching the weights that image features need |
 //! | `cuda`, `metal` | Their training on a GPU |
 //! | `zarr` (default) | Zarr and SpatialData input |
+//! | `arrow` | Reading tables that are Arrow batches in memory |
 //! | `serde` | Settings that can be serialised |
 //!
 //! Work runs in the caller's rayon pool, and the same seed gives the same result at any thread count.

@@ -90,7 +90,7 @@ impl Scores {
     /// Unless the embedding has a row for each spot of the tissue, finite or all NaN.
     pub fn faithfulness(mut self, tissue: &Tissue, embedding: ArrayView2<f32>) -> Result<Self> {
         check::length("rows in the embedding", embedding.nrows(), tissue.spot_count())?;
-        let (_, data) = Preprocessing::default().fit(tissue)?;
+        let (_, data) = Preprocessing::default().fit_transform(tissue)?;
         let is_embedded =
             |&(_, &spot): &(usize, &usize)| !embedding.row(spot).iter().all(|value| value.is_nan());
         let (rows, spots): (Vec<_>, Vec<usize>) =

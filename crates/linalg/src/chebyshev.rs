@@ -14,6 +14,8 @@ use crate::{
 const MAX_GAIN: f64 = 2e3;
 const MAX_DEGREE: usize = 400;
 const MAX_ROUNDS: usize = 50;
+/// The least gap that counts, as a share of the distance from 1.
+const LEAST_GAP: f64 = 0.01;
 /// Residuals that single precision cannot better.
 const ROUNDING: f64 = 2e-6;
 
@@ -25,27 +27,17 @@ const ROUNDING: f64 = 2e-6;
 /// `None` if a value is not finite. It holds a few blocks of about `1.25 · count` vectors.
 ///
 /// ```
-/// use histotope_core::{Seed, SparseMatrix};
+/// use histotope_core::{Monitor, Seed, SparseMatrix};
 ///
 /// let pair = SparseMatrix::from_triplets((2, 2), [(0, 1, 1.0), (1, 0, 1.0)])?;
-/// let found = histotope_linalg::top_eigen_of_graph(&pair, 1, 1e-3, Seed(0)).unwrap();
+/// let found = histotope_linalg::top_eigen_of_graph(&pair, 1, 1e-3, Seed(0), &Monitor::default())?.unwrap();
 /// assert!((found.eigen.values[0] - 1.0).abs() < 1e-9);
 /// # Ok::<(), histotope_core::Error>(())
 /// ```
-pub fn top_eigen_of_graph(
-    matrix: &SparseMatrix,
-    count: usize,
-    tolerance: f64,
-    seed: Seed,
-) -> Option<PartialEigen> {
-    top_eigen_of_graph_until(matrix, count, tolerance, seed, &Monitor::default()).ok().flatten()
-}
-
-/// Like [`top_eigen_of_graph`], until `monitor` is cancelled.
 ///
 /// # Errors
-/// If it is.
-pub fn top_eigen_of_graph_until(
+/// If `monitor` is cancelled.
+pub fn top_eigen_of_graph(
     matrix: &SparseMatrix,
     count: usize,
     tolerance: f64,
@@ -71,7 +63,9 @@ pub fn top_eigen_of_graph_until(
         block = vectors;
         (products, rounds) = (products + degree + 1, rounds + 1);
         cut = values[width - 1].clamp(-0.9, 1.0 - 1e-5);
-        let allowed = (tolerance * (values[count.max(1) - 1] - cut)).max(ROUNDING);
+        let last = values[count.max(1) - 1];
+        // An eigenvalue that repeats beyond the block leaves no gap, and any of its vectors will do.
+        let allowed = (tolerance * (last - cut).max(LEAST_GAP * (1.0 - last))).max(ROUNDING);
         let converged = residuals.iter().take(count).all(|&residual| residual <= allowed);
         if converged || rounds == MAX_ROUNDS {
             let vectors = block.slice(s![.., ..count]).mapv(f64::from);
@@ -102,19 +96,21 @@ fn filter(
     /// Rows in one task.
     const ROWS: usize = 256;
     let ((centre, radius), (size, width)) = (damped(cut), block.dim());
-    let mut current = block.into_raw_vec_and_offset().0;
-    let mut previous = vec![0.0; current.len()];
+    let [mut current, mut previous] = [(); 2].map(|()| on_cache_lines(size * width));
+    current.iter_mut().zip(block).for_each(|(to, from)| *to = from);
     for step in 0..degree {
         monitor.check()?;
         let (scale, centre) = ((if step == 0 { 1.0 } else { 2.0 } / radius) as f32, centre as f32);
-        previous.par_chunks_mut(ROWS * width).enumerate().for_each(|(task, previous)| {
+        let buffers = previous.as_slice_mut().zip(current.as_slice());
+        let (next, latest) = buffers.expect("the buffers are contiguous");
+        next.par_chunks_mut(ROWS * width).enumerate().for_each(|(task, previous)| {
             simd(
                 #[inline(always)]
                 || {
                     let mut image = vec![0.0; width];
                     for (row, previous) in (task * ROWS..).zip(previous.chunks_exact_mut(width)) {
-                        combine_rows(&mut image, matrix.row(row), &current);
-                        let inputs = image.iter().zip(&current[row * width..]);
+                        combine_rows(&mut image, matrix.row(row), latest);
+                        let inputs = image.iter().zip(&latest[row * width..]);
                         for (previous, (image, current)) in previous.iter_mut().zip(inputs) {
                             *previous = scale * (image - centre * current) - *previous;
                         }
@@ -124,7 +120,15 @@ fn filter(
         });
         std::mem::swap(&mut previous, &mut current);
     }
-    Ok(Array2::from_shape_vec((size, width), current).expect("the buffer has this shape"))
+    Ok(current.into_shape_with_order((size, width)).expect("the buffer has this shape"))
+}
+
+/// Zeros that start on a line of the cache, so that a row of 16 is one fetch and not two.
+fn on_cache_lines(len: usize) -> Array1<f32> {
+    const LINE: usize = 16;
+    let buffer = Array1::<f32>::zeros(len + LINE);
+    let start = buffer.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
+    buffer.slice_move(s![start..start + len])
 }
 
 /// The best eigenvalues and vectors in the span of `block`, with the norms of their residuals.
@@ -178,7 +182,8 @@ mod tests {
         let along = |node: usize, step| (node / RING * RING + (node + step) % RING, 0.5);
         let rows = (0..2 * RING).map(|node| [along(node, 1), along(node, RING - 1)]);
         let matrix = SparseMatrix::from_rows(2 * RING, rows).unwrap();
-        let found = top_eigen_of_graph(&matrix, 10, 1e-3, Seed(0)).unwrap();
+        let found =
+            top_eigen_of_graph(&matrix, 10, 1e-3, Seed(0), &Monitor::default()).unwrap().unwrap();
         assert!(found.converged);
         for (value, turns) in found.eigen.values.iter().zip([0, 0, 1, 1, 1, 1, 2, 2, 2, 2]) {
             assert!((value - (TAU * f64::from(turns) / RING as f64).cos()).abs() < 1e-6);

@@ -27,7 +27,7 @@ mod reduce;
 mod simd;
 mod sparse;
 
-pub use chebyshev::{top_eigen_of_graph, top_eigen_of_graph_until};
+pub use chebyshev::top_eigen_of_graph;
 pub use decompose::{Eigen, solve_positive_definite, symmetric_eigen};
 pub use elementary::{exp, ln_1p};
 pub use krylov::{PartialEigen, TopEigen};

@@ -10,7 +10,7 @@
 //! use histotope_models::{Diffusion, Encoder, Spots};
 //!
 //! let tissue = histotope_simulate::Simulation::new(200).genes(50).build()?.tissue;
-//! let (_, data) = Diffusion::preprocessing().fit(&tissue)?;
+//! let (_, data) = Diffusion::preprocessing().fit_transform(&tissue)?;
 //! let graph = Neighbourhood::Auto.build(tissue.positions())?;
 //! let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
 //!

@@ -2,13 +2,13 @@
 
 use histotope_core::{Monitor, Seed, Tissue, setters};
 
+use crate::fitted::{kept_spots, notes_on_input};
 use crate::normalise::{Rescaling, factors, totals};
-use crate::preprocessor::{kept_spots, notes_on_input};
 use crate::selection::Candidates;
 use crate::subset::Subset;
 use crate::{
-    Error, GeneFilter, GeneSelection, Normalisation, Preprocessed, Preprocessor, Result, Scaling,
-    SpotFilter,
+    Error, GeneFilter, GeneSelection, Normalisation, Preprocessed, PreprocessingFit, Result,
+    Scaling, SpotFilter,
 };
 
 /// Enough to estimate the share of the counts that a set of genes holds.
@@ -27,7 +27,7 @@ const SPOTS_FOR_ABUNDANCES: usize = 500;
 ///
 /// let (first, second) = (Simulation::new(400).build()?, Simulation::new(300).build()?);
 /// let settings = Preprocessing::new().selection(GeneSelection::MoransI(100));
-/// let (fitted, data) = settings.fit(&first.tissue)?;
+/// let (fitted, data) = settings.fit_transform(&first.tissue)?;
 /// assert_eq!(data.expression.dim(), (400, 100));
 /// assert_eq!(fitted.transform(&second.tissue)?.expression.dim(), (300, 100));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -97,7 +97,7 @@ impl Preprocessing {
     ///
     /// # Errors
     /// As [`check`](Self::check), or if no spot or gene is left, no gene varies, or the monitor cancels.
-    pub fn fit(&self, tissue: &Tissue) -> Result<(Preprocessor, Preprocessed)> {
+    pub fn fit_transform(&self, tissue: &Tissue) -> Result<(PreprocessingFit, Preprocessed)> {
         self.check()?;
         let spots = kept_spots(tissue, self.spot_filter)?;
         let rows = Subset::new(tissue.expression(), &spots);
@@ -134,7 +134,7 @@ impl Preprocessing {
         let sample = Seed(0).sample(spots.len(), SPOTS_FOR_ABUNDANCES);
         let sample: Vec<_> = sample.into_iter().map(|row| spots[row]).collect();
         let sums = Subset::new(tissue.expression(), &sample).column_sums(|_, value| [value]);
-        let fitted = Preprocessor {
+        let fitted = PreprocessingFit {
             spot_filter: self.spot_filter,
             gene_names: tissue.gene_names().to_vec(),
             abundances: counted.iter().map(|&gene| sums[gene][0]).collect(),

@@ -64,7 +64,7 @@ fn empty_spots_constant_genes_and_a_small_panel_leave_no_nan() {
 fn denoised_expression_is_closer_to_each_domain_mean_than_the_input() {
     let made = simulated();
     let found = pipeline().run(&made.tissue).unwrap();
-    let (_, data) = found.settings.preprocessing.unwrap().fit(&made.tissue).unwrap();
+    let (_, data) = found.settings.preprocessing.unwrap().fit_transform(&made.tissue).unwrap();
     let raw = data.expression.to_dense();
     let denoised =
         found.encoding.denoised.unwrap().genes(&(0..raw.ncols()).collect::<Vec<_>>()).unwrap();

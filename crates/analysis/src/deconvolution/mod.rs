@@ -52,7 +52,7 @@ histotope_core::checked_serde!(Deconvolution);
 /// What [`Deconvolution`] found. Each array is spots × domains.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Mixtures {
+pub struct Proportions {
     /// The Lasso's coefficients.
     pub weights: Array2<f32>,
     /// The positive weights, scaled to sum to 1. A spot with none goes wholly to the nearest mean.
@@ -90,7 +90,7 @@ impl Deconvolution {
     /// # Errors
     /// As [`check`](Self::check), or unless the embedding is finite, has a column and a label for
     /// each row, and some spot has a domain; or if the monitor cancels.
-    pub fn fit(&self, embedding: ArrayView2<f32>, domains: &Labels) -> Result<Mixtures> {
+    pub fn fit(&self, embedding: ArrayView2<f32>, domains: &Labels) -> Result<Proportions> {
         self.check()?;
         check::length("domain labels", domains.len(), embedding.nrows())?;
         check::nonzero("columns of the embedding", embedding.ncols())?;
@@ -114,7 +114,7 @@ impl Deconvolution {
         let purity = (proportions.outer_iter_mut().zip(embedding.outer_iter()))
             .map(|(shares, point)| lasso.normalise(shares, point))
             .collect();
-        Ok(Mixtures { weights, proportions, purity })
+        Ok(Proportions { weights, proportions, purity })
     }
 }
 

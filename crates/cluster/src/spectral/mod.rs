@@ -5,7 +5,7 @@ mod discretise;
 use histotope_core::{
     Graph, Labels, Monitor, Row, Seed, SparseMatrix, check, checked_serde, setters,
 };
-use histotope_linalg::top_eigen_of_graph_until;
+use histotope_linalg::top_eigen_of_graph;
 use ndarray::{Array1, ArrayView2, Axis};
 
 use crate::clusterer::{SAMPLE, check_sample, to_labels};
@@ -139,7 +139,7 @@ impl Spectral {
         let (mut eigenvalues, mut converged) = (vec![1.0; self.clusters], true);
         let groups = with_exactly(self.clusters, graph, points, |graph| {
             let (matrix, scales) = normalised(graph)?;
-            let found = top_eigen_of_graph_until(
+            let found = top_eigen_of_graph(
                 &matrix,
                 self.clusters,
                 self.tolerance,

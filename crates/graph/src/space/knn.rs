@@ -71,7 +71,7 @@ impl Knn {
     /// Like [`neighbours`](Self::neighbours), each within its own section.
     ///
     /// # Errors
-    /// As [`Neighbourhood::build_sections`].
+    /// As [`Neighbourhood::build_in_sections`].
     pub fn neighbours_in_sections(
         &self,
         positions: ArrayView2<f64>,

@@ -27,7 +27,7 @@ const LARGEST_RING: usize = 12;
 ///
 /// let positions = array![[0.0, 0.0], [0.0, 0.0], [1.0, 0.0], [1.0, 0.0]];
 /// let sections: Labels = ["a", "b", "a", "b"].into_iter().collect();
-/// let graph = Neighbourhood::Auto.build_sections(positions.view(), &sections)?;
+/// let graph = Neighbourhood::Auto.build_in_sections(positions.view(), &sections)?;
 /// assert_eq!(graph.edges().collect::<Vec<_>>(), [(0, 2, 1.0), (1, 3, 1.0)]);
 /// # Ok::<(), histotope_graph::Error>(())
 /// ```
@@ -65,14 +65,18 @@ impl Neighbourhood {
     /// # Errors
     /// As [`Knn::build`] or [`Radius::build`].
     pub fn build(&self, positions: ArrayView2<f64>) -> Result<Graph> {
-        self.build_sections(positions, &whole(positions))
+        self.build_in_sections(positions, &whole(positions))
     }
 
     /// Like [`build`](Self::build), with no edge between sections. A spot in none has no neighbours.
     ///
     /// # Errors
     /// As [`build`](Self::build), or unless there is one label for each spot.
-    pub fn build_sections(&self, positions: ArrayView2<f64>, sections: &Labels) -> Result<Graph> {
+    pub fn build_in_sections(
+        &self,
+        positions: ArrayView2<f64>,
+        sections: &Labels,
+    ) -> Result<Graph> {
         // Entering the pool once spares each of the short parallel steps a sleep and a wake.
         rayon::scope(|_| {
             let mutual = matches!(self, Self::Radius(_));
@@ -83,7 +87,7 @@ impl Neighbourhood {
     /// Each spot's own list, within its section.
     ///
     /// # Errors
-    /// As [`build_sections`](Self::build_sections).
+    /// As [`build_in_sections`](Self::build_in_sections).
     pub fn neighbours_in_sections(
         &self,
         positions: ArrayView2<f64>,

@@ -67,7 +67,7 @@ impl Stack {
     /// The graph. Every edge has weight 1.
     ///
     /// # Errors
-    /// As [`Neighbourhood::build_sections`]; unless `order` names each section once; or
+    /// As [`Neighbourhood::build_in_sections`]; unless `order` names each section once; or
     /// [`Error::NotAligned`] if two adjacent sections get no edge.
     pub fn build(&self, positions: ArrayView2<f64>, sections: &Labels) -> Result<Graph> {
         self.check()?;

@@ -53,7 +53,7 @@ fn overlapping_sections_get_the_graphs_that_they_have_alone() {
     let parts = [hexagonal(12), square(9), scattered(80, 2, 1) * 9.0, square(2), square(1)];
     let (positions, sections) = join(&parts);
     for rule in RULES {
-        let graph = rule.build_sections(positions.view(), &sections).unwrap();
+        let graph = rule.build_in_sections(positions.view(), &sections).unwrap();
         assert!(graph.edges().all(|(from, to, _)| sections.get(from) == sections.get(to)));
         for (part, members) in parts.iter().zip(sections.members()) {
             assert_eq!(graph.subgraph(&members).unwrap(), rule.build(part.view()).unwrap());
@@ -128,7 +128,7 @@ fn faulty_settings_and_positions_are_refused() {
             rule.build(array![[0.0, 0.0], [1.0, f64::NAN]].view()).unwrap_err().to_string();
         assert!(message.contains("row 1, column 1"), "{message}");
         assert!(rule.build(Array2::zeros((3, 4)).view()).is_err());
-        assert!(rule.build_sections(good.view(), &Labels::uniform(2, "a")).is_err());
+        assert!(rule.build_in_sections(good.view(), &Labels::uniform(2, "a")).is_err());
     }
 }
 

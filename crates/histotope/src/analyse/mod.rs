@@ -6,7 +6,7 @@ mod pictures;
 mod settings;
 mod stored;
 
-use histotope_analysis::{Markers, Mixtures, Paga, Trajectory};
+use histotope_analysis::{Markers, Paga, Proportions, Trajectory};
 use histotope_core::ndarray::{Array2, ArrayView2, Axis, aview1};
 use histotope_core::{Graph, Labels, Monitor, SparseMatrix, Tissue};
 use histotope_graph::NearestNeighbours;
@@ -29,7 +29,7 @@ pub(crate) struct Analysed<'a> {
     layout: Option<Array2<f32>>,
     paga: Option<Paga>,
     trajectory: Option<Trajectory>,
-    mixtures: Option<Mixtures>,
+    mixtures: Option<Proportions>,
     genes: Vec<GeneMap>,
     pub(crate) modalities: Option<Modalities>,
 }

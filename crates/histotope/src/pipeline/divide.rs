@@ -92,7 +92,7 @@ impl Pipeline {
 
 /// The evidence for a consensus on an embedding that comes without any.
 pub(super) fn unsmoothed(tissue: &Tissue, layout: &Layout, seed: Seed) -> Result<Array2<f32>> {
-    let (_, data) = Diffusion::preprocessing().fit(tissue)?;
+    let (_, data) = Diffusion::preprocessing().fit_transform(tissue)?;
     let rows: Vec<_> =
         layout.spots.iter().flat_map(|spot| data.spots.binary_search(spot)).collect();
     let expression = data.expression.select_rows(&rows)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use histotope_core::Tissue;
 use histotope_core::ndarray::ArrayView2;
 use histotope_models::FittedEncoder;
-use histotope_preprocess::{HarmonyFit, Preprocessor};
+use histotope_preprocess::{HarmonyFit, PreprocessingFit};
 
 use super::assign::Assigner;
 use super::divide::Division;
@@ -28,7 +28,7 @@ use crate::Result;
 pub struct FittedPipeline {
     pub(super) settings: Settings,
     pub(super) encoder_name: String,
-    pub(super) preprocessor: Preprocessor,
+    pub(super) preprocessor: PreprocessingFit,
     pub(super) encoder: Arc<dyn FittedEncoder>,
     pub(super) batches: Option<HarmonyFit>,
     pub(super) assigner: Assigner,

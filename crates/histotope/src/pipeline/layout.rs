@@ -22,7 +22,7 @@ impl Layout {
     pub(super) fn new(tissue: &Tissue, spots: Vec<usize>, settings: &Settings) -> Result<Self> {
         let positions = tissue.positions().select(Axis(0), &spots);
         let sections = tissue.sections().select(&spots)?.without_empty_groups();
-        let graph = settings.neighbourhood().build_sections(positions.view(), &sections)?;
+        let graph = settings.neighbourhood().build_in_sections(positions.view(), &sections)?;
         Ok(Self { spots, positions, sections, graph, image_features: None })
     }
 

@@ -13,7 +13,7 @@ impl Pipeline {
     /// As [`check`](Self::check), or if one of those two stages fails.
     pub fn plan(&self, tissue: &Tissue) -> Result<String> {
         let settings = self.check(tissue)?;
-        let (_, data) = settings.recipe().fit(tissue)?;
+        let (_, data) = settings.recipe().fit_transform(tissue)?;
         let layout = Layout::new(tissue, data.spots, &settings)?;
         let (spots, sections) = (layout.spots.len(), layout.sections.group_count());
         let degree = 2.0 * layout.graph.edge_count() as f64 / spots as f64;

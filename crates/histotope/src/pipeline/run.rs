@@ -50,7 +50,8 @@ impl Pipeline {
     fn fit_stages(&self, tissue: &Tissue) -> Result<(FittedPipeline, Domains)> {
         let settings = self.check(tissue)?;
         self.monitor.report("preprocessing", 0, 1)?;
-        let (preprocessor, data) = settings.recipe().monitor(self.monitor.clone()).fit(tissue)?;
+        let (preprocessor, data) =
+            settings.recipe().monitor(self.monitor.clone()).fit_transform(tissue)?;
         check_domains(&settings, data.spots.len())?;
         self.monitor.report("joining neighbours", 0, 1)?;
         let layout = Layout::new(tissue, data.spots, &settings)?;

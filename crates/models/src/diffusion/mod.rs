@@ -31,7 +31,7 @@ use crate::{Encoder, Encoding, FittedEncoder, Result, Spots};
 /// use histotope_simulate::Simulation;
 ///
 /// let tissue = Simulation::new(500).build()?.tissue;
-/// let (_, data) = Diffusion::preprocessing().fit(&tissue)?;
+/// let (_, data) = Diffusion::preprocessing().fit_transform(&tissue)?;
 /// let graph = Neighbourhood::Auto.build(tissue.positions())?;
 /// let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
 /// let (_, encoding) = Diffusion::new().fit(&spots, Seed(0), &Monitor::default())?;

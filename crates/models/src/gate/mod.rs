@@ -37,7 +37,7 @@ pub(crate) fn check_width(name: &'static str, width: usize) -> Result<()> {
 /// use histotope_models::{FittedEncoder, Gate, Spots, Training};
 ///
 /// let tissue = histotope_simulate::Simulation::new(200).genes(50).build()?.tissue;
-/// let (_, data) = Gate::preprocessing().fit(&tissue)?;
+/// let (_, data) = Gate::preprocessing().fit_transform(&tissue)?;
 /// let graph = Neighbourhood::Auto.build(tissue.positions())?;
 /// let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
 ///

@@ -13,27 +13,21 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod topology;
+mod training;
 mod views;
 
 use histotope_core::memory::check_fits;
 use histotope_core::{Monitor, Seed, check, setters};
 use histotope_preprocess::{GeneSelection, Normalisation, Preprocessing, Scaling};
-use ndarray::Array2;
 
-use self::appearance::Appearance;
 pub use self::fitted::FittedMust;
 pub use self::fusion::{Fusion, ModalityEmbedding};
 pub use self::layout::{FittedLayout, LayoutNetwork};
-use self::modality::Modality;
-use self::model::Trainee;
-use self::perceptron::Perceptron;
 pub use self::settings::{Augmentation, MustPreset, Nonlinearity, Topology};
 use crate::encoder::boxed;
 use crate::gate::check_width;
 use crate::neural::patches::Patches;
-use crate::neural::tape::Tape;
-use crate::neural::train::train;
-use crate::{Batches, Encoder, Encoding, FittedEncoder, LossHistory, Result, Spots, Training};
+use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
 
 /// MuST (Zang et al. 2024, arXiv 2401.07543).
 ///
@@ -52,7 +46,7 @@ use crate::{Batches, Encoder, Encoding, FittedEncoder, LossHistory, Result, Spot
 ///
 /// let simulated = histotope_simulate::Simulation::new(200).genes(50).build()?;
 /// let tissue = &simulated.tissue;
-/// let (_, data) = Must::preprocessing().fit(tissue)?;
+/// let (_, data) = Must::preprocessing().fit_transform(tissue)?;
 /// let graph = Neighbourhood::Auto.build(tissue.positions())?;
 /// let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
 ///
@@ -200,46 +194,6 @@ impl Must {
         let views = views::smoothed(&encoding.embedding, &self.smoothing, spots.graph())?;
         let unsmoothed = Some(views::unsmoothed(&fitted, &dual, spots)?);
         Ok((fitted, Encoding { views, unsmoothed, losses, ..encoding }))
-    }
-
-    /// The model, the dual of its basis, and its losses.
-    fn train_on(
-        &self,
-        spots: &Spots,
-        seed: Seed,
-        monitor: &Monitor,
-    ) -> Result<(FittedMust, Array2<f32>, LossHistory)> {
-        let untrained = self.untrained(spots, seed.stream(0))?;
-        let mut tape = Tape::new(self.training.device)?;
-        let inputs = appearance::inputs(untrained.appearance.as_ref(), spots)?;
-        let mut trainee = Trainee::new(&mut tape, self, untrained, spots, inputs, seed.stream(1))?;
-        let losses =
-            train(&mut trainee, &mut tape, spots, &self.training, seed.stream(2), monitor)?;
-        let mut fitted = trainee.finish(&tape)?;
-
-        let encoded = fitted.encode(spots, monitor)?;
-        fitted.layout = Some(self.layout.fit(encoded.fused.view(), seed.stream(3), monitor)?);
-        let dual;
-        [fitted.basis, dual] = views::bases(&fitted, &encoded.hidden, self.components)?;
-        Ok((fitted, dual, losses))
-    }
-
-    fn untrained(&self, spots: &Spots, seed: Seed) -> Result<FittedMust> {
-        let features = spots.image_features().filter(|_| self.expression_share < 1.0);
-        let fit = |features| Appearance::fit(features, spots.graph(), self.image_components, seed);
-        let appearance = features.map(fit).transpose()?.flatten();
-        let share = if appearance.is_some() { self.expression_share as f32 } else { 1.0 };
-        let inputs = appearance::inputs(appearance.as_ref(), spots)?;
-        let modalities =
-            inputs.iter().zip([share, 1.0 - share]).enumerate().map(|(index, (input, share))| {
-                Modality::untrained(input, share, self.width, seed.stream(index))
-            });
-        let mut modalities: Vec<_> = modalities.collect();
-        // The error is relative to the whole image, so that a faint pattern has a faint say.
-        modalities[1..].iter_mut().for_each(|image| image.variance = 1.0);
-        let widths = vec![self.width; self.depth + 1];
-        let fusion = Perceptron::untrained(&widths, self.activation, seed.stream(2));
-        Ok(FittedMust::untrained(modalities, appearance, fusion))
     }
 }
 

@@ -40,7 +40,7 @@ const SUBSPACES: usize = 8;
 /// use histotope_models::{Gate, Spots, Stmsgal, Training};
 ///
 /// let tissue = histotope_simulate::Simulation::new(200).genes(50).build()?.tissue;
-/// # let (_, data) = Gate::preprocessing().fit(&tissue)?;
+/// # let (_, data) = Gate::preprocessing().fit_transform(&tissue)?;
 /// # let graph = Neighbourhood::Auto.build(tissue.positions())?;
 /// let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
 /// let brief = Gate::default().training(Training::default().steps(20));

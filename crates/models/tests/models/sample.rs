@@ -28,9 +28,9 @@ impl Sample {
         let simulated = simulation.domains(DOMAINS).build().unwrap();
         let (tissue, truth) = (simulated.tissue, simulated.truth);
         Self {
-            expression: Gate::preprocessing().fit(&tissue).unwrap().1.expression,
+            expression: Gate::preprocessing().fit_transform(&tissue).unwrap().1.expression,
             graph: Neighbourhood::Auto
-                .build_sections(tissue.positions(), tissue.sections())
+                .build_in_sections(tissue.positions(), tissue.sections())
                 .unwrap(),
             positions: tissue.positions().to_owned(),
             sections: tissue.sections().clone(),

@@ -23,7 +23,7 @@ const MOST_CLUSTERS: usize = 1000;
 /// use histotope_simulate::Simulation;
 ///
 /// let tissue = Simulation::new(900).sections(3).batch_effect(0.5).build()?.tissue;
-/// let (_, data) = Preprocessing::new().fit(&tissue)?;
+/// let (_, data) = Preprocessing::new().fit_transform(&tissue)?;
 /// let (_, embedding) = Pca::new(20).fit_transform(&data.expression)?;
 /// let sections = tissue.sections().select(&data.spots)?;
 /// let (_, corrected) = Harmony::new().fit_transform(embedding.view(), &sections)?;

@@ -14,7 +14,7 @@ fn every_long_step_stops_but_an_earlier_fit_stays_usable() {
     monitor.cancel();
     let pca = |solver| Pca::new(3).solver(solver).monitor(monitor.clone()).fit(&sparse(&values));
     for fault in [
-        Preprocessing::new().monitor(monitor.clone()).fit(&tissue_of(&values)).err(),
+        Preprocessing::new().monitor(monitor.clone()).fit_transform(&tissue_of(&values)).err(),
         pca(Solver::Gram).err(),
         pca(Solver::Operator).err(),
         harmony.fit_transform(values.view(), &sections).err(),

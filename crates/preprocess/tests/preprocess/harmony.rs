@@ -17,7 +17,7 @@ struct Replicates {
 fn replicates(batch_effect: f64) -> Replicates {
     let simulation = Simulation::new(4500).layout(Layout::Cells).genes(300).domains(4);
     let tissue = simulation.sections(3).batch_effect(batch_effect).build().unwrap().tissue;
-    let logged = Preprocessing::new().fit(&tissue).unwrap().1.expression;
+    let logged = Preprocessing::new().fit_transform(&tissue).unwrap().1.expression;
     Replicates {
         embedding: Pca::new(15).fit_transform(&logged).unwrap().1,
         sections: tissue.sections().clone(),
@@ -132,7 +132,7 @@ fn bad_input_is_refused() {
 fn sections_of_mixed_spots_merge_too() {
     for spots in [900, 6000] {
         let tissue = Simulation::new(spots).sections(3).batch_effect(0.5).build().unwrap().tissue;
-        let logged = Preprocessing::new().fit(&tissue).unwrap().1.expression;
+        let logged = Preprocessing::new().fit_transform(&tissue).unwrap().1.expression;
         let (embedding, sections) =
             (Pca::new(20).fit_transform(&logged).unwrap().1, tissue.sections());
         let (_, corrected) = Harmony::new().fit_transform(embedding.view(), sections).unwrap();

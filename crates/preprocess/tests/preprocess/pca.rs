@@ -61,7 +61,7 @@ fn few_stored_values_give_the_components_of_their_dense_form() {
 #[test]
 fn a_sample_or_a_loose_tolerance_captures_nearly_as_much_variance() {
     let tissue = Simulation::new(4000).genes(300).build().unwrap().tissue;
-    let logged = Preprocessing::new().fit(&tissue).unwrap().1.expression;
+    let logged = Preprocessing::new().fit_transform(&tissue).unwrap().1.expression;
     let captured = |pca: Pca| pca.fit_transform(&logged).unwrap().1.var_axis(Axis(0), 1.0).sum();
     let best = captured(Pca::new(15));
     assert!(captured(Pca::new(15).tolerance(1e-2)) > 0.999 * best);

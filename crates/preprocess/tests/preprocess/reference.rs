@@ -55,7 +55,7 @@ fn normalisation_to_the_median() {
 
 #[test]
 fn the_whole_recipe_and_its_steps_alone() {
-    let (fitted, data) = recipe().fit(&tissue_of(&counts())).unwrap();
+    let (fitted, data) = recipe().fit_transform(&tissue_of(&counts())).unwrap();
     assert_eq!(fitted.genes(), marked("selected"));
     assert_starts_as(&data.expression.to_dense(), "logged");
 
@@ -67,13 +67,13 @@ fn the_whole_recipe_and_its_steps_alone() {
 
 #[test]
 fn scaling() {
-    let (_, data) = recipe().scaling(Scaling::new()).fit(&tissue_of(&counts())).unwrap();
+    let (_, data) = recipe().scaling(Scaling::new()).fit_transform(&tissue_of(&counts())).unwrap();
     assert_starts_as(&data.expression.to_dense(), "scaled");
 }
 
 #[test]
 fn principal_components_by_every_route() {
-    let logged = recipe().fit(&tissue_of(&counts())).unwrap().1.expression;
+    let logged = recipe().fit_transform(&tissue_of(&counts())).unwrap().1.expression;
     let dense = logged.to_dense();
     for (name, scale) in [("pca", false), ("scaled_pca", true)] {
         for solver in [Solver::Gram, Solver::Operator] {

@@ -8,7 +8,8 @@ use crate::{assert_same_at_any_thread_count, tissue_of};
 
 /// The share of the planted markers that is selected.
 fn recall(simulated: &Simulated, selection: GeneSelection) -> f64 {
-    let (fitted, _) = Preprocessing::new().selection(selection).fit(&simulated.tissue).unwrap();
+    let (fitted, _) =
+        Preprocessing::new().selection(selection).fit_transform(&simulated.tissue).unwrap();
     let markers = simulated.markers.concat();
     markers.iter().filter(|gene| fitted.genes().contains(gene)).count() as f64
         / markers.len() as f64
@@ -32,7 +33,7 @@ fn morans_i_prefers_a_pattern_to_variance_and_anything_to_a_constant() {
     });
     let picked = |count| {
         let settings = Preprocessing::new().selection(GeneSelection::MoransI(count));
-        settings.fit(&tissue_of(&values)).unwrap().0.genes().to_vec()
+        settings.fit_transform(&tissue_of(&values)).unwrap().0.genes().to_vec()
     };
     assert_eq!((picked(1), picked(2), picked(3)), (vec![2], vec![1, 2], vec![0, 1, 2]));
 }
@@ -42,7 +43,7 @@ fn the_thread_count_changes_nothing() {
     let tissue = Simulation::new(3000).genes(300).sections(2).build().unwrap().tissue;
     for selection in [GeneSelection::MoransI(100), GeneSelection::SeuratV3(100)] {
         assert_same_at_any_thread_count(|| {
-            Preprocessing::new().selection(selection).fit(&tissue).unwrap()
+            Preprocessing::new().selection(selection).fit_transform(&tissue).unwrap()
         });
     }
 }

@@ -2,7 +2,7 @@
 
 use histotope_core::{Persist, Tissue};
 use histotope_preprocess::{
-    Error, GeneSelection, Normalisation, Preprocessing, Preprocessor, Scaling,
+    Error, GeneSelection, Normalisation, Preprocessing, PreprocessingFit, Scaling,
 };
 use ndarray::{Array2, Axis, concatenate};
 
@@ -22,12 +22,13 @@ fn a_stored_fit_repeats_its_result() {
     for settings in
         [settings.clone(), settings.normalisation(Normalisation::Median).scaling(Scaling::new())]
     {
-        let (fitted, data) = settings.fit(&tissue).unwrap();
-        let restored = Preprocessor::from_state(&fitted.to_state()).unwrap();
+        let (fitted, data) = settings.fit_transform(&tissue).unwrap();
+        let restored = PreprocessingFit::from_state(&fitted.to_state()).unwrap();
         assert_eq!(restored, fitted);
         assert_eq!(restored.transform(&tissue).unwrap(), data);
         assert!(
-            Preprocessor::from_state(&fitted.to_state().with("selected", vec![200_usize])).is_err()
+            PreprocessingFit::from_state(&fitted.to_state().with("selected", vec![200_usize]))
+                .is_err()
         );
     }
 }
@@ -36,7 +37,7 @@ fn a_stored_fit_repeats_its_result() {
 fn genes_match_by_name_and_occurrence_whatever_their_order_and_company() {
     let counts = counts(60);
     let name = |gene: usize| (gene % 40).to_string();
-    let (fitted, expected) = Preprocessing::new().fit(&named(&counts, name)).unwrap();
+    let (fitted, expected) = Preprocessing::new().fit_transform(&named(&counts, name)).unwrap();
     // Names 0 to 19 are there twice, and each pair keeps its order.
     let order: Vec<_> = (20..40).chain((0..20).rev()).chain(40..60).collect();
     let with_extra = concatenate![Axis(1), counts.select(Axis(1), &order), counts];
@@ -50,7 +51,8 @@ fn genes_match_by_name_and_occurrence_whatever_their_order_and_company() {
 #[test]
 fn missing_genes_are_reported_and_do_not_inflate_the_rest() {
     let counts = counts(60);
-    let (fitted, full) = Preprocessing::new().log(false).fit(&tissue_of(&counts)).unwrap();
+    let (fitted, full) =
+        Preprocessing::new().log(false).fit_transform(&tissue_of(&counts)).unwrap();
     let kept: Vec<_> = (0..40).collect();
     let data = fitted.transform(&tissue_of(&counts.select(Axis(1), &kept))).unwrap();
     assert_eq!(data.missing_genes, (40..60).map(|gene| gene.to_string()).collect::<Vec<_>>());
@@ -64,7 +66,7 @@ fn missing_genes_are_reported_and_do_not_inflate_the_rest() {
 #[test]
 fn other_names_or_another_scale_are_refused() {
     let counts = counts(60);
-    let (fitted, data) = Preprocessing::new().fit(&tissue_of(&counts)).unwrap();
+    let (fitted, data) = Preprocessing::new().fit_transform(&tissue_of(&counts)).unwrap();
     let renamed = fitted.transform(&named(&counts, |gene| format!("ENSG{gene}")));
     assert!(matches!(renamed, Err(Error::MissingGenes { missing: 60, .. })));
     let logged = fitted.transform(&tissue_of(&data.expression.to_dense()));

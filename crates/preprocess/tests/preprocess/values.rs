@@ -14,7 +14,7 @@ fn fifty_genes() -> Preprocessing {
 }
 
 fn run(settings: Preprocessing, tissue: &Tissue) -> Preprocessed {
-    settings.fit(tissue).unwrap().1
+    settings.fit_transform(tissue).unwrap().1
 }
 
 fn mentions(data: &Preprocessed, words: &str) -> bool {
@@ -26,7 +26,7 @@ fn logged_and_scaled_values_are_left_as_they_are() {
     let logged = run(Preprocessing::new(), &tissue_of(&counts(200))).expression.to_dense();
     let centred = &logged - &logged.mean_axis(Axis(0)).unwrap();
     for values in [logged, centred] {
-        let (fitted, data) = fifty_genes().fit(&tissue_of(&values)).unwrap();
+        let (fitted, data) = fifty_genes().fit_transform(&tissue_of(&values)).unwrap();
         assert_eq!(data.expression.to_dense(), values.select(Axis(1), fitted.genes()));
         assert!(mentions(&data, "neither normalised nor logged") && mentions(&data, "Moran's I"));
     }
@@ -91,13 +91,18 @@ fn spots_that_are_left_out_have_no_say() {
 #[test]
 fn nothing_to_work_on_is_an_error() {
     let (tissue, settings) = (tissue_of(&counts(30)), Preprocessing::new());
-    let no_spots = settings.clone().spot_filter(SpotFilter::new().min_genes(31)).fit(&tissue);
+    let no_spots =
+        settings.clone().spot_filter(SpotFilter::new().min_genes(31)).fit_transform(&tissue);
     assert!(matches!(no_spots, Err(Error::NoSpots { spots: 300, in_tissue: 300 })));
-    let no_genes = settings.clone().gene_filter(GeneFilter::new().min_spots(301)).fit(&tissue);
+    let no_genes =
+        settings.clone().gene_filter(GeneFilter::new().min_spots(301)).fit_transform(&tissue);
     assert!(matches!(no_genes, Err(Error::NoGenes { genes: 30 })));
-    assert!(matches!(settings.fit(&tissue_of(&Array2::zeros((0, 5)))), Err(Error::NoSpots { .. })));
     assert!(matches!(
-        settings.fit(&tissue_of(&Array2::zeros((9, 5)))),
+        settings.fit_transform(&tissue_of(&Array2::zeros((0, 5)))),
+        Err(Error::NoSpots { .. })
+    ));
+    assert!(matches!(
+        settings.fit_transform(&tissue_of(&Array2::zeros((9, 5)))),
         Err(Error::NoVariation { .. })
     ));
 }
@@ -106,7 +111,10 @@ fn nothing_to_work_on_is_an_error() {
 fn steps_for_counts_refuse_negative_values() {
     let signed = counts(30) - 1.0;
     let mislabelled = tissue_of(&signed).with_value_kind(ValueKind::Counts);
-    assert!(matches!(Preprocessing::new().fit(&mislabelled), Err(Error::Negative { .. })));
+    assert!(matches!(
+        Preprocessing::new().fit_transform(&mislabelled),
+        Err(Error::Negative { .. })
+    ));
     assert!(matches!(seurat_v3(&sparse(&signed)), Err(Error::Negative { .. })));
     assert!(matches!(log1p(&mut sparse(&signed)), Err(Error::Negative { .. })));
 }

@@ -11,7 +11,7 @@ use ndarray::{Array2, Axis};
 /// The ARI of a mixture on 15 principal components, before and after averaging over neighbours.
 fn scores(simulation: Simulation, rounds: usize) -> (f64, f64) {
     let Simulated { tissue, truth, .. } = simulation.build().unwrap();
-    let logged = Preprocessing::new().fit(&tissue).unwrap().1.expression;
+    let logged = Preprocessing::new().fit_transform(&tissue).unwrap().1.expression;
     let plain = Pca::new(15).fit_transform(&logged).unwrap().1;
     let graph = Knn::new(6).build(tissue.positions()).unwrap();
     let sizes = sparse_product(graph.adjacency(), Array2::ones((plain.nrows(), 1)).view()) + 1.0;

@@ -26,7 +26,7 @@ pub struct Preprocessed {
 
 /// A fitted [`Preprocessing`](crate::Preprocessing), which treats other tissues as it did the first.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Preprocessor {
+pub struct PreprocessingFit {
     pub(crate) spot_filter: SpotFilter,
     /// Every gene of the fitted tissue, since a repeated name is known by its occurrence.
     pub(crate) gene_names: Vec<String>,
@@ -40,7 +40,7 @@ pub struct Preprocessor {
     pub(crate) scaler: Option<ScalingFit>,
 }
 
-impl Preprocessor {
+impl PreprocessingFit {
     /// The name of each column of the result.
     pub fn gene_names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.selected.iter().map(|&gene| self.gene_names[gene].as_str())
@@ -140,7 +140,7 @@ fn match_names(wanted: &[String], given: &[String]) -> Vec<Option<usize>> {
     wanted.iter().map(|name| places.get_mut(name.as_str())?.pop()).collect()
 }
 
-impl Persist for Preprocessor {
+impl Persist for PreprocessingFit {
     fn to_state(&self) -> State {
         // A kind is stored as its place among all, so new ones must come last there.
         State::new()
