@@ -7,6 +7,14 @@ use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 ///
 /// Parallel work takes one [`stream`](Self::stream) for each task, never one for each thread, so
 /// that results do not depend on the size of the pool.
+///
+/// ```
+/// use histotope_core::Seed;
+///
+/// let task = Seed(7).stream(0);
+/// assert_eq!(task.sample(1000, 5), Seed(7).stream(0).sample(1000, 5));
+/// assert_ne!(task, Seed(7).stream(1));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Seed(pub u64);

@@ -61,6 +61,15 @@ impl Column {
 }
 
 /// Columns of equal length, in the order in which they were added.
+///
+/// ```
+/// use histotope_core::{Column, Table};
+///
+/// let mut table = Table::new(3);
+/// table.insert("layer", Column::Integer(vec![2, 2, 5]))?;
+/// assert_eq!(table.column("layer")?.to_labels().sizes(), [2, 1]);
+/// # Ok::<(), histotope_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
     rows: usize,

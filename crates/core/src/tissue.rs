@@ -12,6 +12,18 @@ use crate::{Error, Histology, Labels, Result, SparseMatrix, Table, ValueKind, ch
 ///
 /// A spot is whatever was measured: a Visium spot, a bead, a bin or a cell. Expression and
 /// positions are finite, and every spot has a section. Positions are comparable only within a section.
+///
+/// ```
+/// use histotope_core::ndarray::array;
+/// use histotope_core::{SparseMatrix, Tissue, ValueKind};
+///
+/// let counts = SparseMatrix::from_dense(array![[3.0, 0.0], [0.0, 5.0]].view())?;
+/// let (spots, genes) = (vec!["AAAC-1".into(), "AAAG-1".into()], vec!["MBP".into(), "PCP4".into()]);
+/// let tissue = Tissue::named(counts, array![[0.0, 0.0], [100.0, 0.0]], spots, genes)?;
+/// let tissue = tissue.with_sections(["left", "right"].into_iter().collect())?;
+/// assert_eq!((tissue.value_kind(), tissue.sections().group_count()), (ValueKind::Counts, 2));
+/// # Ok::<(), histotope_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Tissue {
     expression: SparseMatrix,

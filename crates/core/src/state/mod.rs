@@ -10,6 +10,25 @@ pub use self::storable::Storable;
 use crate::{Error, Result};
 
 /// Something fitted that can be stored and restored.
+///
+/// ```
+/// use histotope_core::{Persist, Result, State};
+///
+/// struct Threshold(f64);
+///
+/// impl Persist for Threshold {
+///     fn to_state(&self) -> State {
+///         State::new().with("level", self.0)
+///     }
+///
+///     fn from_state(state: &State) -> Result<Self> {
+///         state.get("level").map(Self)
+///     }
+/// }
+///
+/// assert_eq!(Threshold::from_state(&Threshold(0.5).to_state())?.0, 0.5);
+/// # Ok::<(), histotope_core::Error>(())
+/// ```
 pub trait Persist {
     /// Everything that [`from_state`](Self::from_state) needs.
     fn to_state(&self) -> State;
