@@ -69,7 +69,7 @@ class Workflow(unittest.TestCase):
         return (self.folder / "calls").read_text().splitlines()
 
     def unfinished(self) -> list[Path]:
-        return list(self.out.rglob(".histotope-unfinished-*"))
+        return list(self.out.rglob(".histotope-unfinished-*/"))
 
     def test_a_rerun_redoes_only_the_job_that_was_killed(self) -> None:
         (self.folder / "victim").touch()

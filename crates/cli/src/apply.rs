@@ -9,6 +9,7 @@ use crate::Result;
 use crate::analyse::AnalysisOptions;
 use crate::finish::OutputOptions;
 use crate::input::InputOptions;
+use crate::options::MemoryOption;
 use crate::terminal::Progress;
 
 #[derive(Args)]
@@ -19,6 +20,8 @@ pub(crate) struct Apply {
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
+    memory: MemoryOption,
+    #[command(flatten)]
     analysis: AnalysisOptions,
     #[command(flatten)]
     input: InputOptions,
@@ -28,6 +31,7 @@ impl Apply {
     pub(crate) fn execute(self) -> Result {
         let progress = Progress::start("reading");
         let fitted = FittedPipeline::load(&self.fitted)?;
+        let fitted = self.memory.bytes.into_iter().fold(fitted, FittedPipeline::memory_limit);
         if self.output.out.canonicalize().ok() == Some(self.fitted.canonicalize()?) {
             return Err(
                 "--out is the folder of the earlier run, whose results would be lost; name another"

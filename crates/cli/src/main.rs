@@ -72,6 +72,7 @@ fn main() -> ExitCode {
             interrupt::INTERRUPTED.into()
         }
         Err(error) => {
+            interrupt::wait_if_handling();
             // With standard error closed, the exit code is all that can be said.
             let _ = writeln!(std::io::stderr(), "error: {error}");
             ExitCode::FAILURE

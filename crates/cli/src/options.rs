@@ -26,6 +26,14 @@ pub(crate) fn one_of<T: Copy + Send + Sync + 'static>(
     })
 }
 
+/// The memory that a command may use.
+#[derive(Args)]
+pub(crate) struct MemoryOption {
+    /// Refuse work that is estimated to need more memory [default: what is free]
+    #[arg(long = "memory", value_name = "GIB", value_parser = gibibytes)]
+    pub(crate) bytes: Option<u64>,
+}
+
 fn gibibytes(given: &str) -> std::result::Result<u64, &'static str> {
     let number = given.parse().ok().filter(|&number: &f64| number > 0.0);
     Ok((number.ok_or("expected a number above 0")? * f64::from(1 << 30)) as u64)
@@ -110,9 +118,8 @@ pub(crate) struct PipelineOptions {
     #[arg(long, value_parser = one_of(DEVICES))]
     device: Option<Device>,
 
-    /// Refuse a run that is estimated to need more memory [default: what is free]
-    #[arg(long, value_name = "GIB", value_parser = gibibytes)]
-    memory: Option<u64>,
+    #[command(flatten)]
+    memory: MemoryOption,
 
     /// The paper's radius, λ and α of the model stmsgal for one of its data sets
     #[arg(long, value_name = "NAME", value_parser = one_of(STMSGAL_PRESETS))]
@@ -152,6 +159,6 @@ impl PipelineOptions {
             }
             settings.set_device(device);
         }
-        Ok(self.memory.into_iter().fold(settings.into(), Pipeline::memory_limit))
+        Ok(self.memory.bytes.into_iter().fold(settings.into(), Pipeline::memory_limit))
     }
 }

@@ -1,6 +1,6 @@
 //! `histotope run`.
 
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -48,6 +48,9 @@ impl Run {
                     "--checkpoint has no effect on the model diffusion, which is not trained"
                         .into(),
                 );
+            }
+            if absolute(&self.output.out)?.starts_with(absolute(file)?) {
+                return Err("--checkpoint names the folder for the results; name a file".into());
             }
             let every = Duration::from_secs(self.checkpoint_every);
             pipeline =

@@ -5,9 +5,11 @@ use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use histotope::Monitor;
+use histotope::output::REPLACING;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::Result;
+use crate::interrupt::finish_regardless;
 
 /// One line that shows the current stage. It is drawn only on a terminal, and goes when dropped.
 pub(crate) struct Progress {
@@ -21,7 +23,13 @@ impl Progress {
         show(&bar, stage, 0, 1);
         bar.enable_steady_tick(Duration::from_millis(100));
         let shown = bar.clone();
-        Self { bar, monitor: Monitor::new(move |at| show(&shown, at.stage, at.done, at.total)) }
+        let monitor = Monitor::new(move |at| {
+            if at.stage == REPLACING {
+                finish_regardless();
+            }
+            show(&shown, at.stage, at.done, at.total);
+        });
+        Self { bar, monitor }
     }
 
     pub(crate) fn stage(&self, stage: &'static str) {

@@ -66,7 +66,7 @@ pub enum Error {
 
     /// A job needs more bytes of memory than are free.
     #[error(
-        "{what} needs about {:.1} GiB of memory, but {:.1} GiB is available; {remedy}",
+        "{what} needs about {:.2} GiB of memory, but {:.2} GiB is available; {remedy}",
         gibibytes(*.needed),
         gibibytes(*.available)
     )]

@@ -66,7 +66,7 @@ pub enum Error {
     Saved { folder: std::path::PathBuf, verdict: &'static str, cause: String },
 
     /// The file that should hold a checkpoint holds something else.
-    #[error("{} is no checkpoint ({cause}); name another file, or remove it", file.display())]
+    #[error("{} is no checkpoint to resume from ({cause}); name another file, or remove it", file.display())]
     Checkpoint { file: std::path::PathBuf, cause: String },
 
     /// A result was written by a later version.

@@ -59,7 +59,9 @@ pub enum Error {
     Limit { what: String, found: u64, limit: u64 },
 
     /// The memory for an array was refused.
-    #[error("{what} needs {bytes} bytes of memory, which are not available")]
+    #[error(
+        "{what} needs {bytes} bytes of memory, which are not available; use a machine with more"
+    )]
     Memory { what: String, bytes: u64 },
 
     /// The output would replace an input.

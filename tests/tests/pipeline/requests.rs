@@ -1,8 +1,8 @@
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use histotope::{Error, Method, Model, Monitor, Pipeline};
 
-use crate::support::{ari, brief, part, pipeline, simulated};
+use crate::support::{ari, brief, cancelling_at, part, pipeline, simulated};
 
 #[test]
 fn the_same_seed_gives_the_same_result_at_any_thread_count() {
@@ -69,19 +69,8 @@ fn a_cancellation_is_told_as_such_whichever_stage_notices_it() {
     let stages = ["preprocessing", "principal components", "smoothing", "clustering"];
     let cases = stages.map(|stage| (stage, pipeline()));
     for (stage, pipeline) in cases.into_iter().chain([("training", brief(Model::Stmsgal))]) {
-        let own = Arc::new(OnceLock::<Monitor>::new());
-        let heard = Arc::clone(&own);
-        let monitor = own.get_or_init(|| {
-            Monitor::new(move |progress| {
-                if progress.stage == stage {
-                    heard.get().unwrap().cancel();
-                }
-            })
-        });
-        assert!(
-            pipeline.monitor(monitor.clone()).run(&tissue).unwrap_err().is_cancelled(),
-            "{stage}"
-        );
+        let stopped = pipeline.monitor(cancelling_at(stage)).run(&tissue);
+        assert!(stopped.unwrap_err().is_cancelled(), "{stage}");
     }
 }
 

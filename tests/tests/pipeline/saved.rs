@@ -1,9 +1,11 @@
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use histotope::{FittedPipeline, Method, Model};
+use histotope::output::{Output, REPLACING};
+use histotope::{FittedPipeline, Method, Model, Monitor};
 
-use crate::support::{ari, brief, pipeline, simulated, with_expression};
+use crate::support::{ari, brief, cancelling_at, pipeline, simulated, with_expression};
 
 #[test]
 fn every_model_and_clusterer_is_the_same_after_saving() {
@@ -85,4 +87,21 @@ fn files_of_every_format_version_open_and_give_what_they_gave() {
         let labels = tissue.spot_table().column("domain").unwrap().to_labels();
         assert!(ari(&labels, &applied.labels) > 0.95, "{folder:?}");
     }
+}
+
+#[test]
+fn a_result_that_is_stopped_at_the_last_moment_leaves_the_earlier_one_whole() {
+    let (tissue, folder) = (simulated().tissue, tempfile::tempdir().unwrap());
+    let write = |domains, monitor| {
+        let (fitted, found) = pipeline().domains(domains).fit(&tissue).unwrap();
+        Output::new(&tissue, &found).monitor(monitor).replace(&folder, Some(&fitted))
+    };
+    let contents = || {
+        let paths = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+        paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect::<BTreeMap<_, _>>()
+    };
+    write(3, Monitor::default()).unwrap();
+    let before = contents();
+    assert!(write(4, cancelling_at(REPLACING)).unwrap_err().is_cancelled());
+    assert!(before.len() == 8 && contents() == before);
 }

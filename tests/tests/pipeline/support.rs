@@ -1,6 +1,8 @@
+use std::sync::{Arc, OnceLock};
+
 use histotope::metrics::adjusted_rand_index;
 use histotope::simulate::{Simulated, Simulation};
-use histotope::{Labels, Model, Pipeline, Settings, SparseMatrix, Tissue};
+use histotope::{Labels, Model, Monitor, Pipeline, Settings, SparseMatrix, Tissue};
 
 pub(crate) const DOMAINS: usize = 4;
 
@@ -56,4 +58,16 @@ pub(crate) fn part(tissue: &Tissue, spots: &[usize]) -> Tissue {
         tissue.gene_names().to_vec(),
     )
     .unwrap()
+}
+
+/// A monitor that cancels itself when it hears of `stage`.
+pub(crate) fn cancelling_at(stage: &'static str) -> Monitor {
+    let own = Arc::new(OnceLock::<Monitor>::new());
+    let heard = Arc::clone(&own);
+    let monitor = Monitor::new(move |progress| {
+        if progress.stage == stage {
+            heard.get().unwrap().cancel();
+        }
+    });
+    own.get_or_init(|| monitor).clone()
 }

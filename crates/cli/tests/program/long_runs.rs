@@ -16,6 +16,7 @@ fn a_run_that_cannot_fit_is_refused_before_it_writes() {
     assert!(fails(here, "run a.h5ad b.h5ad --out out --memory 0.01").contains("fewer sections"));
     assert!(!here.join("out").exists());
     succeeds(here, "run a.h5ad --out out --memory 1 --domains 3");
+    assert!(fails(here, "apply out b.h5ad --out new --memory 0.01").contains("needs about"));
 }
 
 #[cfg(unix)]
@@ -37,6 +38,12 @@ fn a_run_that_is_interrupted_resumes_to_the_same_result() {
     assert!(checkpoint.exists() && !here.join("resumed").exists());
 
     assert!(fails(here, &format!("{resumable} --seed 1")).contains("other data, settings or seed"));
+    let whole = fs::read(&checkpoint).unwrap();
+    let mut damaged = whole.clone();
+    damaged[whole.len() / 2] ^= 1;
+    fs::write(&checkpoint, damaged).unwrap();
+    assert!(fails(here, &resumable).contains("it is damaged"));
+    fs::write(&checkpoint, whole).unwrap();
     succeeds(here, &resumable);
     assert!(!checkpoint.exists());
     succeeds(here, &format!("{run} --out whole"));
@@ -57,4 +64,5 @@ fn a_checkpoint_never_replaces_another_file() {
         assert!(fs::read(here.join(file)).unwrap() == before);
     }
     assert!(fails(here, "run a.h5ad --out out --checkpoint new").contains("not trained"));
+    assert!(fails(here, "run a.h5ad --out new --model gate --checkpoint new").contains("a file"));
 }

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use histotope_io::{check_output, write_atomically};
+use histotope_io::write_atomically;
 use histotope_report::plot::{self, MarkerPlots};
 use histotope_report::{Figure, Report, TissueMap};
 use rayon::prelude::*;
 
 use super::Analysed;
 use crate::Result;
-use crate::output::{PLOTS, plots};
+use crate::output::{PLOTS, create_folder};
 
 const MARKERS_PLOTTED: usize = 4;
 
@@ -63,13 +63,10 @@ impl Analysed<'_> {
             return Ok(());
         }
         let folder = folder.join(PLOTS);
-        let names =
-            |(stem, _): &(String, _)| ["png", "svg"].map(|format| format!("{stem}.{format}"));
-        plots::record(&folder, figures.iter().flat_map(names))?;
+        create_folder(&folder)?;
         figures.par_iter().try_for_each(|(stem, figure)| {
             for (format, bytes) in [("png", figure.to_png()?), ("svg", figure.to_svg()?.into())] {
                 let path = folder.join(format!("{stem}.{format}"));
-                check_output(self.tissue, &path)?;
                 write_atomically(path, |file| file.write_all(&bytes))?;
             }
             Ok(())

@@ -95,7 +95,7 @@ impl<'a> StoredResult<'a> {
             spots.insert("subspace", subspaces.clone())?;
         }
         let keep_all = || Ok(());
-        output.write_with(&self.folder, spots, keep_all, |analysed| {
+        output.write_with(&self.folder, spots, keep_all, |analysed, _| {
             let record = Additions::new().result(true).uns("histotope", self.record.clone());
             Ok(update_h5ad(self.tissue, &analysed.add_to(record)?)?)
         })

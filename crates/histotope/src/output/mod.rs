@@ -1,8 +1,10 @@
 //! The files of a result.
 
 mod anndata;
+mod files;
 mod page;
-pub(crate) mod plots;
+mod plots;
+mod staging;
 
 use std::path::Path;
 
@@ -12,6 +14,9 @@ use histotope_preprocess::LogNormalised;
 use histotope_report::TissueMap;
 
 pub(crate) use self::anndata::FORMAT_VERSION;
+use self::files::check_writable;
+pub(crate) use self::files::{create_folder, file_error, remove_file};
+use self::staging::Staging;
 use crate::analyse::{Analysed, Modalities};
 use crate::error::unless_cancelled;
 use crate::{Domains, FittedPipeline, Result, Scores};
@@ -34,7 +39,11 @@ pub const PICTURE: &str = "domains.png";
 /// The folder for the plots that an [`Analysis`](crate::Analysis) asks for.
 pub const PLOTS: &str = "plots";
 
-/// Writes a folder with every file of a result. Each file appears whole or not at all.
+/// The stage that an [`Output`] reports last. Its files are then moved into place, which takes a moment.
+pub const REPLACING: &str = "putting the files in place";
+
+/// Writes a folder with every file of a result. They are written aside, and take the place of
+/// an earlier result only when all are whole.
 ///
 /// ```
 /// use histotope::output::Output;
@@ -78,7 +87,7 @@ impl<'a> Output<'a> {
         Self { scores: scores.iter().map(|(name, value)| (name.into(), value)).collect(), ..self }
     }
 
-    /// Reports progress to `monitor`. If that is cancelled before the first file is written, none is.
+    /// Reports progress to `monitor`. If that is cancelled before [`REPLACING`], no file changes.
     #[must_use]
     pub fn monitor(self, monitor: Monitor) -> Self {
         Self { monitor, ..self }
@@ -102,40 +111,41 @@ impl<'a> Output<'a> {
     /// # Errors
     /// As [`check`](Self::check), or if the domains are not this tissue's or a file cannot be written.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
-        self.write_new(folder.as_ref(), |_| Ok(()))
+        self.write_new(folder.as_ref(), None, |_| Ok(()))
     }
 
-    /// Like [`write`](Self::write), but also removes a pipeline that was saved into `folder`, and
-    /// saves `fitted` once the result is written. A result thus never lies beside another's pipeline.
+    /// Like [`write`](Self::write), but also puts `fitted`, or nothing, in the place of a pipeline
+    /// that was saved into `folder`. A result thus never lies beside another's pipeline.
     ///
     /// # Errors
-    /// As [`write`](Self::write). If an analysis fails, the folder stays as it was.
+    /// As [`write`](Self::write).
     pub fn replace(&self, folder: impl AsRef<Path>, fitted: Option<&FittedPipeline>) -> Result<()> {
-        self.write_new(folder.as_ref(), FittedPipeline::remove_from)?;
-        fitted.map_or(Ok(()), |fitted| fitted.save(folder))
+        self.write_new(folder.as_ref(), fitted, FittedPipeline::remove_from)
     }
 
-    fn write_new(&self, folder: &Path, remove_more: fn(&Path) -> Result<()>) -> Result<()> {
+    fn write_new(
+        &self,
+        folder: &Path,
+        fitted: Option<&FittedPipeline>,
+        remove_more: fn(&Path) -> Result<()>,
+    ) -> Result<()> {
         let tissue = self.tissue;
         Self::check(tissue, folder)?;
-        let clear = || {
-            create_folder(folder)?;
-            plots::remove(tissue, folder)?;
-            remove_more(folder)
-        };
-        self.write_with(folder, self.spot_table()?, clear, |analysed| {
-            Ok(write_h5ad(tissue, &analysed.add_to(self.additions()?)?, folder.join(RESULT))?)
+        let clear = || plots::remove(tissue, folder).and_then(|()| remove_more(folder));
+        self.write_with(folder, self.spot_table()?, clear, |analysed, aside| {
+            write_h5ad(tissue, &analysed.add_to(self.additions()?)?, aside.join(RESULT))?;
+            fitted.map_or(Ok(()), |fitted| fitted.save(aside))
         })
     }
 
-    /// Analyses the domains and writes every file but the h5ad, which is left to `store`.
-    /// `clear` is called between the two.
+    /// Analyses the domains and writes every file aside, but for the h5ad, which is left to `store`.
+    /// `clear` is called just before they are moved into `folder`.
     pub(crate) fn write_with(
         &self,
         folder: &Path,
         spots: Table,
         clear: impl FnOnce() -> Result<()>,
-        store: impl FnOnce(&Analysed) -> Result<()> + Send,
+        store: impl FnOnce(&Analysed, &Path) -> Result<()> + Send,
     ) -> Result<()> {
         let tissue = self.tissue;
         self.monitor.report("analysing", 0, 1)?;
@@ -144,9 +154,10 @@ impl<'a> Output<'a> {
         let mut analysed = unless_cancelled(&self.monitor, analysed)?;
         analysed.modalities = analysed.modalities.or_else(|| self.modalities.clone());
         self.monitor.report("writing the results", 0, 1)?;
-        clear()?;
+        let staging = Staging::inside(folder)?;
+        let folder = staging.path();
         let data = || {
-            store(&analysed)?;
+            store(&analysed, folder)?;
             write_parquet(&analysed.add_to_table(spots)?, folder.join(SPOTS))?;
             let table = analysed.markers.to_table(tissue.gene_names())?;
             write_parquet(&table, folder.join(MARKERS))?;
@@ -161,7 +172,9 @@ impl<'a> Output<'a> {
             Ok(write_atomically(folder.join(REPORT), |file| file.write_all(page.as_bytes()))?)
         };
         let (data, pictures): (Result<()>, Result<()>) = rayon::join(data, pictures);
-        data.and(pictures)
+        data.and(pictures)?;
+        self.monitor.report(REPLACING, 0, 1)?;
+        staging.commit(tissue, clear)
     }
 
     /// The columns that the result adds for each spot.
@@ -201,26 +214,4 @@ impl<'a> Output<'a> {
         }
         Ok(table)
     }
-}
-
-/// Tries the nearest folder that exists, so that a run that fails later leaves nothing behind.
-fn check_writable(folder: &Path) -> Result<()> {
-    let existing = folder.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
-    tempfile::tempfile_in(existing).map(drop).map_err(|fault| file_error(existing, fault))
-}
-
-pub(crate) fn create_folder(folder: &Path) -> Result<()> {
-    std::fs::create_dir_all(folder).map_err(|fault| file_error(folder, fault))
-}
-
-/// Removes a file, if there is one.
-pub(crate) fn remove_file(path: &Path) -> Result<()> {
-    match std::fs::remove_file(path) {
-        Err(fault) if fault.kind() != std::io::ErrorKind::NotFound => Err(file_error(path, fault)),
-        _ => Ok(()),
-    }
-}
-
-pub(crate) fn file_error(path: &Path, fault: std::io::Error) -> crate::Error {
-    histotope_io::Error::File { path: path.to_owned(), fault: Box::new(fault.into()) }.into()
 }

@@ -17,7 +17,7 @@ fn listed(plots: &Path) -> BTreeSet<String> {
 }
 
 /// Adds the names of files that are about to be written into `plots`.
-pub(crate) fn record(plots: &Path, names: impl Iterator<Item = String>) -> Result<()> {
+pub(super) fn record(plots: &Path, names: impl Iterator<Item = String>) -> Result<()> {
     create_folder(plots)?;
     let mut all = listed(plots);
     all.extend(names);

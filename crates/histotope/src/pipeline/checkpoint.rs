@@ -13,13 +13,15 @@ use super::tensors;
 use crate::Error;
 use crate::output::{create_folder, file_error, remove_file};
 
-/// The entry of the file's metadata that holds the state's texts, and so marks it as a checkpoint.
-const TEXTS: &str = "histotope_checkpoint";
+/// A file is this, a CRC-32 of the rest, and the state as safetensors.
+const MARK: &[u8] = b"histotope checkpoint\n";
+/// The entry of the metadata that holds the state's texts.
+const TEXTS: &str = "texts";
 
 type Fault = Box<dyn std::error::Error + Send + Sync>;
 
-/// Keeps the checkpoint of a training run in one safetensors file, which is replaced whole.
-/// A file of any other kind is refused, and left as it is.
+/// Keeps the checkpoint of a training run in one file, which is replaced whole.
+/// A damaged file, or one of any other kind, is refused, and left as it is.
 ///
 /// ```
 /// use std::{sync::Arc, time::Duration};
@@ -28,7 +30,7 @@ type Fault = Box<dyn std::error::Error + Send + Sync>;
 /// use histotope::{CheckpointFile, Model, Pipeline, simulate::Simulation};
 ///
 /// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("training.safetensors");
+/// # let path = folder.path().join("training.ckpt");
 /// let checkpoints = Checkpoints::new(Arc::new(CheckpointFile::new(path)), Duration::from_secs(30));
 /// let pipeline = Pipeline::new().model(Model::Gate).domains(3).checkpoints(checkpoints);
 /// let tissue = Simulation::new(200).genes(50).build()?.tissue;
@@ -56,14 +58,20 @@ impl CheckpointFile {
     fn write(&self, state: &State) -> Result<(), Fault> {
         let texts = serde_json::to_string(&tensors::texts(state))?;
         let bytes = tensors::encode(state, Some(HashMap::from([(TEXTS.into(), texts)])))?;
-        Ok(write_atomically(&self.0, |file| file.write_all(&bytes))?)
+        let parts = [MARK, &crc32fast::hash(&bytes).to_le_bytes(), &bytes];
+        Ok(write_atomically(&self.0, |file| parts.iter().try_for_each(|it| file.write_all(it)))?)
     }
 }
 
 fn decode(bytes: &[u8]) -> Result<State, Fault> {
+    let marked = bytes.strip_prefix(MARK).and_then(<[u8]>::split_first_chunk);
+    let (sum, bytes) = marked.ok_or("it holds something else")?;
+    if *sum != crc32fast::hash(bytes).to_le_bytes() {
+        return Err("it is damaged".into());
+    }
     let (_, header) = SafeTensors::read_metadata(bytes)?;
     let texts = header.metadata().as_ref().and_then(|entries| entries.get(TEXTS));
-    Ok(tensors::decode(bytes, serde_json::from_str(texts.ok_or("it holds other tensors")?)?)?)
+    Ok(tensors::decode(bytes, serde_json::from_str(texts.ok_or("it lacks its texts")?)?)?)
 }
 
 impl CheckpointStore for CheckpointFile {

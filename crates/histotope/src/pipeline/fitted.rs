@@ -9,7 +9,7 @@ use histotope_preprocess::{HarmonyFit, PreprocessingFit};
 
 use super::assign::Assigner;
 use super::divide::Division;
-use super::{Domains, Layout, Settings};
+use super::{Domains, Layout, Pipeline, Settings};
 use crate::Result;
 
 /// Labels new sections with the domains of an earlier fit, without training again.
@@ -32,6 +32,7 @@ pub struct FittedPipeline {
     pub(super) encoder: Arc<dyn FittedEncoder>,
     pub(super) batches: Option<HarmonyFit>,
     pub(super) assigner: Assigner,
+    pub(super) memory_limit: Option<u64>,
 }
 
 impl FittedPipeline {
@@ -45,18 +46,24 @@ impl FittedPipeline {
         &self.encoder_name
     }
 
+    /// As [`Pipeline::memory_limit`], for each tissue that is labelled.
+    #[must_use]
+    pub fn memory_limit(self, bytes: u64) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
+    }
+
     /// Labels `tissue`, in time linear in its spots. Genes are matched by name; missing ones count
     /// as zero and are listed in the result.
     ///
     /// # Errors
     /// If more than half of the fitted genes are missing, the values are on another scale than the
-    /// fitted ones, or several sections evidently lie on top of each other without being told apart.
+    /// fitted ones, the work cannot fit in memory, or several sections evidently lie on top of each other without being told apart.
     pub fn apply(&self, tissue: &Tissue) -> Result<Domains> {
         self.label(tissue, None)
     }
 
     /// Like [`apply`](Self::apply), for a pipeline that was fitted with
-    /// [image features](super::Pipeline::image_features) of your own.
+    /// [image features](Pipeline::image_features) of your own.
     ///
     /// # Errors
     /// As [`apply`](Self::apply), or unless there is a row like the fitted ones for each spot.
@@ -71,6 +78,8 @@ impl FittedPipeline {
 
     #[cfg_attr(not(feature = "neural"), expect(unused_variables))]
     fn label(&self, tissue: &Tissue, features: Option<ArrayView2<f32>>) -> Result<Domains> {
+        let like_a_fit = Pipeline { memory_limit: self.memory_limit, ..Pipeline::new() };
+        like_a_fit.check_memory(tissue, &self.settings)?;
         super::layout::check_sections(tissue)?;
         let data = self.preprocessor.transform(tissue)?;
         let layout = Layout::new(tissue, data.spots, &self.settings)?;

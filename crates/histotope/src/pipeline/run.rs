@@ -89,6 +89,7 @@ impl Pipeline {
             encoder: fitted_encoder.into(),
             batches,
             assigner,
+            memory_limit: self.memory_limit,
         };
         Ok((fitted, domains))
     }

@@ -138,6 +138,7 @@ impl FittedPipeline {
         Ok(Self {
             settings: serde_json::from_value(manifest.settings).map_err(|cause| damaged(&cause))?,
             encoder_name: name,
+            memory_limit: None,
             preprocessor: state.restore("preprocessor").map_err(|cause| damaged(&cause))?,
             encoder,
             batches: state.restore_optional("batches").map_err(|cause| damaged(&cause))?,
