@@ -1,38 +1,28 @@
 //! The whole program beside BANKSY and STAGATE: time, peak memory and accuracy.
 //!
-//! `cargo run --release -p histotope-benches --example whole -- SECTION.h5ad [--cells 100000]`
+//! `cargo run --release -p histotope-benches --example whole -- SECTION.h5ad`
 
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use histotope::Model;
-use histotope::io::{Additions, write_h5ad};
-use histotope_benches::{Program, Result, Timings, panel, run_peer};
+use histotope_benches::{Program, Result, Timings, run_peer};
 
 #[derive(Parser)]
 struct Options {
     /// A section with `obs["truth"]`, for every model.
     section: PathBuf,
-    /// Also run the default pipeline on this many simulated cells.
-    #[arg(long)]
-    cells: Option<usize>,
 }
 
 fn main() -> Result {
     let options = Options::parse();
     let program = Program::build()?;
-    let scratch = tempfile::tempdir()?;
     println!(
         "| Input | Model | s | MiB | ARI | Peer | s | MiB | ARI | Times faster | Times less memory |"
     );
     println!("|---|---|--:|--:|--:|---|--:|--:|--:|--:|--:|");
     compare(&options.section, &[Model::Diffusion], "banksy", &program)?;
     compare(&options.section, &Model::ALL[1..], "stagate", &program)?;
-    if let Some(cells) = options.cells {
-        let file = scratch.path().join(format!("{cells} cells.h5ad"));
-        write_h5ad(&panel(cells).build()?.tissue, &Additions::new(), &file)?;
-        compare(&file, &[Model::Diffusion], "banksy", &program)?;
-    }
     Ok(())
 }
 

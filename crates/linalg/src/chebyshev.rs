@@ -107,13 +107,14 @@ fn filter(
             simd(
                 #[inline(always)]
                 || {
-                    let mut image = vec![0.0; width];
-                    for (row, previous) in (task * ROWS..).zip(previous.chunks_exact_mut(width)) {
-                        combine_rows(&mut image, matrix.row(row), latest);
-                        let inputs = image.iter().zip(&latest[row * width..]);
-                        for (previous, (image, current)) in previous.iter_mut().zip(inputs) {
-                            *previous = scale * (image - centre * current) - *previous;
-                        }
+                    let mut images = vec![0.0; previous.len()];
+                    for (row, image) in (task * ROWS..).zip(images.chunks_exact_mut(width)) {
+                        combine_rows(image, matrix.row(row), latest);
+                    }
+                    // One row is too short for this loop to be vectorised.
+                    let inputs = images.iter().zip(&latest[task * ROWS * width..]);
+                    for (previous, (image, current)) in previous.iter_mut().zip(inputs) {
+                        *previous = scale * (image - centre * current) - *previous;
                     }
                 },
             );
