@@ -18,7 +18,8 @@ const NEAR_THE_END: usize = 3;
 /// Chooses the number of domains on which mixture fits to different views agree best.
 ///
 /// It is never more than have something of their own in the [evidence](Views::with_evidence).
-/// The cost is that of a small [`Consensus`] for each count, on a sample of the spots.
+/// The cost is that of a small [`Consensus`] for each count, on a sample of the spots,
+/// and of a whole one for that test.
 ///
 /// ```
 /// use histotope_cluster::{DomainCount, Views};
@@ -102,7 +103,8 @@ impl DomainCount {
                 return Ok(stability);
             }
             // Bands along sharp borders are as stable as any domain.
-            let distinct = distinct_count(&self.members(best).fit(views)?.labels, views)?;
+            let consensus = Consensus::new(best).seed(self.seed.0).monitor(self.monitor.clone());
+            let distinct = distinct_count(&consensus.fit(views)?.labels, views)?;
             if distinct == best {
                 return Ok(stability);
             }
