@@ -4,7 +4,7 @@ use ndarray::{Array, Dimension, Ix0, Ix1, arr0};
 
 use super::Entry;
 
-/// A value that a [`State`] can hold.
+/// A value that a [`State`](super::State) can hold.
 pub trait Storable: Sized {
     /// The value as an entry.
     fn into_entry(self) -> Entry;
