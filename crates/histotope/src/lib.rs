@@ -21,7 +21,7 @@
 //! | `io`, `preprocess`, `graph`, `models`, `cluster`, `metrics`, `analysis`, `report`, `simulate` | That stage |
 //! | `pipeline` | [`Pipeline`], in memory, without candle, arrow or HDF5 |
 //! | `output` (default) | Result files, markers, the report and saved pipelines |
-//! | `neural` (default) | The trained models, on candle |
+//! | `neural` (default) | The trained models |
 //! | `download` (default) | Fetching the weights that image features need |
 //! | `cuda`, `metal` | Their training on a GPU |
 //! | `zarr` (default) | Zarr and SpatialData input |
