@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::distinct::distinct_count;
 use super::members::Members;
-use super::{Consensus, Stability, Views};
+use super::{Consensus, ConsensusFit, Stability, Views};
 use crate::{Error, Result};
 
 /// Fewer spots than this for each domain say nothing about stability.
@@ -19,7 +19,7 @@ const NEAR_THE_END: usize = 3;
 ///
 /// It is never more than have something of their own in the [evidence](Views::with_evidence).
 /// The cost is that of a small [`Consensus`] for each count, on a sample of the spots,
-/// and of a whole one for that test.
+/// and of a whole one for that test, which [`fit_consensus`](Self::fit_consensus) returns.
 ///
 /// ```
 /// use histotope_cluster::{DomainCount, Views};
@@ -94,19 +94,32 @@ impl DomainCount {
     /// If a setting is out of range, too few spots are distinct even for the fewest domains, or the
     /// work is cancelled.
     pub fn fit(&self, views: &Views) -> Result<Stability> {
-        self.check()?;
+        if !views.has_evidence {
+            return Ok(Stability::new(self.fewest, &self.agreements(views)?));
+        }
+        let consensus = Consensus::default().seed(self.seed.0).monitor(self.monitor.clone());
+        Ok(self.fit_consensus(views, &consensus)?.0)
+    }
+
+    /// Like [`fit`](Self::fit), and also finds the domains: by `consensus`, at the best number.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit) and [`Consensus::fit`].
+    pub fn fit_consensus(
+        &self,
+        views: &Views,
+        consensus: &Consensus,
+    ) -> Result<(Stability, ConsensusFit)> {
         let mut agreements = self.agreements(views)?;
         loop {
             let stability = Stability::new(self.fewest, &agreements);
             let best = stability.best();
-            if !views.has_evidence || best == self.fewest {
-                return Ok(stability);
-            }
+            let found = consensus.clone().domains(best).fit(views)?;
             // Bands along sharp borders are as stable as any domain.
-            let consensus = Consensus::new(best).seed(self.seed.0).monitor(self.monitor.clone());
-            let distinct = distinct_count(&consensus.fit(views)?.labels, views)?;
+            let is_tested = views.has_evidence && best > self.fewest;
+            let distinct = if is_tested { distinct_count(&found.labels, views)? } else { best };
             if distinct == best {
-                return Ok(stability);
+                return Ok((stability, found));
             }
             agreements.truncate(distinct.max(self.fewest) + 1 - self.fewest);
         }
@@ -114,6 +127,7 @@ impl DomainCount {
 
     /// For each count that is worth trying, from the fewest.
     fn agreements(&self, views: &Views) -> Result<Vec<f64>> {
+        self.check()?;
         let sample = self.seed.sample(views.spot_count(), self.sample);
         let most = self.most.min(sample.len() / SPOTS_PER_DOMAIN).max(self.fewest);
         let mut agreements = Vec::new();
