@@ -95,8 +95,7 @@ impl Analyse {
         let mut result = StoredResult::open(&tissue, &folder)?;
         self.analysis.extend(result.analysis_mut());
         tidy_on_interrupt(&folder, None)?;
-        progress.stage("analysing");
-        result.update()?;
+        result.monitor(progress.monitor()).update()?;
         drop(progress);
         [RESULT, REPORT].into_iter().try_for_each(|name| say(folder.join(name).display()))
     }

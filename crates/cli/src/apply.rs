@@ -43,8 +43,7 @@ impl Apply {
         let mut analysis = Analysis::default();
         self.analysis.extend(&mut analysis);
         analysis.check_against(&tissue, None)?;
-        progress.stage("labelling");
-        let mut found = fitted.apply(&tissue)?;
+        let mut found = fitted.monitor(progress.monitor()).apply(&tissue)?;
         found.settings.analysis = analysis;
         finish.write(&found, None, self.input.title(), progress)
     }

@@ -32,10 +32,6 @@ impl Progress {
         Self { bar, monitor }
     }
 
-    pub(crate) fn stage(&self, stage: &'static str) {
-        show(&self.bar, stage, 0, 1);
-    }
-
     pub(crate) fn monitor(&self) -> Monitor {
         self.monitor.clone()
     }

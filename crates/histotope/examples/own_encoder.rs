@@ -33,17 +33,17 @@ impl Encoder for LocalMean {
         &self,
         spots: &Spots,
         seed: Seed,
-        _monitor: &Monitor,
+        monitor: &Monitor,
     ) -> models::Result<(Box<dyn FittedEncoder>, Encoding)> {
         let pca = self.pca.clone().seed(seed.0).fit(spots.expression())?;
         let fitted = FittedLocalMean { pca };
-        let encoding = fitted.transform(spots)?;
+        let encoding = fitted.transform(spots, monitor)?;
         Ok((Box::new(fitted), encoding))
     }
 }
 
 impl FittedEncoder for FittedLocalMean {
-    fn transform(&self, spots: &Spots) -> models::Result<Encoding> {
+    fn transform(&self, spots: &Spots, _monitor: &Monitor) -> models::Result<Encoding> {
         let components = self.pca.transform(spots.expression())?;
         let mut means = components.clone();
         for (spot, mut mean) in means.outer_iter_mut().enumerate() {

@@ -48,8 +48,8 @@ pub trait FittedEncoder: Persist + Debug + Send + Sync {
     /// Encodes spots that have the genes of the fit, preprocessed in the same way.
     ///
     /// # Errors
-    /// If the number of genes differs.
-    fn transform(&self, spots: &Spots) -> Result<Encoding>;
+    /// If the number of genes differs, or `monitor` is cancelled.
+    fn transform(&self, spots: &Spots, monitor: &Monitor) -> Result<Encoding>;
 }
 
 /// A model's own result as [`Encoder::fit`] returns it.

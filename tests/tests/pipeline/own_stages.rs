@@ -23,14 +23,14 @@ impl Encoder for Positions {
         &self,
         spots: &Spots,
         _: Seed,
-        _: &Monitor,
+        monitor: &Monitor,
     ) -> models::Result<(Box<dyn FittedEncoder>, Encoding)> {
-        Ok((Box::new(Self), self.transform(spots)?))
+        Ok((Box::new(Self), self.transform(spots, monitor)?))
     }
 }
 
 impl FittedEncoder for Positions {
-    fn transform(&self, spots: &Spots) -> models::Result<Encoding> {
+    fn transform(&self, spots: &Spots, _: &Monitor) -> models::Result<Encoding> {
         Ok(Encoding::new(spots.positions().mapv(|value| value as f32)))
     }
 }

@@ -72,6 +72,11 @@ fn a_cancellation_is_told_as_such_whichever_stage_notices_it() {
         let stopped = pipeline.monitor(cancelling_at(stage)).run(&tissue);
         assert!(stopped.unwrap_err().is_cancelled(), "{stage}");
     }
+    let (fitted, _) = pipeline().fit(&tissue).unwrap();
+    for stage in ["preprocessing", "encoding", "labelling"] {
+        let stopped = fitted.clone().monitor(cancelling_at(stage)).apply(&tissue);
+        assert!(stopped.unwrap_err().is_cancelled(), "{stage}");
+    }
 }
 
 #[test]

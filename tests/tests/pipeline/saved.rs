@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use histotope::output::{Output, REPLACING};
-use histotope::{FittedPipeline, Method, Model, Monitor};
+use histotope::output::{Output, REPLACING, REPORT, RESULT, SPOTS};
+use histotope::{FittedPipeline, Method, Model, Monitor, StoredResult};
 
 use crate::support::{ari, brief, cancelling_at, pipeline, simulated, with_expression};
 
@@ -96,12 +96,33 @@ fn a_result_that_is_stopped_at_the_last_moment_leaves_the_earlier_one_whole() {
         let (fitted, found) = pipeline().domains(domains).fit(&tissue).unwrap();
         Output::new(&tissue, &found).monitor(monitor).replace(&folder, Some(&fitted))
     };
-    let contents = || {
-        let paths = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
-        paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect::<BTreeMap<_, _>>()
-    };
     write(3, Monitor::default()).unwrap();
-    let before = contents();
+    let before = contents(folder.path());
     assert!(write(4, cancelling_at(REPLACING)).unwrap_err().is_cancelled());
-    assert!(before.len() == 8 && contents() == before);
+    assert!(before.len() == 8 && contents(folder.path()) == before);
+}
+
+#[test]
+fn a_later_analysis_that_is_stopped_changes_every_file_or_none() {
+    let (tissue, folder) = (simulated().tissue, tempfile::tempdir().unwrap());
+    Output::new(&tissue, &pipeline().run(&tissue).unwrap()).write(&folder).unwrap();
+    let stop_at = |stage| {
+        let tissue = histotope::io::read(folder.path().join(RESULT)).unwrap();
+        let mut result = StoredResult::open(&tissue, &folder).unwrap();
+        result.analysis_mut().umap = true;
+        result.monitor(cancelling_at(stage)).update()
+    };
+    let before = contents(folder.path());
+    assert!(stop_at("writing the results").unwrap_err().is_cancelled());
+    assert!(contents(folder.path()) == before);
+    stop_at(REPLACING).unwrap();
+    let after = contents(folder.path());
+    for file in [RESULT, SPOTS, REPORT].map(|name| folder.path().join(name)) {
+        assert!(after[&file] != before[&file], "{file:?}");
+    }
+}
+
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
 }

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use histotope_cluster::Stability;
 use histotope_core::ndarray::Axis;
-use histotope_core::{Column, Labels, Tissue, check};
+use histotope_core::{Column, Labels, Monitor, Tissue, check};
 use histotope_io::{Additions, Element, Stored, update_h5ad};
 use histotope_models::{Encoding, Error as ModelError};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Analysis, Modalities};
-use crate::output::{EMBEDDING, FORMAT_VERSION, Output, RESULT};
+use super::{Analysed, Analysis, Modalities};
+use crate::output::{EMBEDDING, FORMAT_VERSION, Output, REPLACING, RESULT};
 use crate::{Domains, Error, FittedPipeline, Result, Settings};
 
 /// The folder of an earlier result, to which analyses can be added without finding the domains again.
@@ -39,6 +39,7 @@ pub struct StoredResult<'a> {
     modalities: Option<Modalities>,
     /// `uns["histotope"]`.
     record: Element,
+    monitor: Monitor,
 }
 
 impl<'a> StoredResult<'a> {
@@ -59,7 +60,13 @@ impl<'a> StoredResult<'a> {
         }
         let found = restore(tissue, &stored, &record)?;
         let modalities = Modalities::stored(tissue, &stored, &found);
-        Ok(Self { tissue, folder, found, modalities, record })
+        Ok(Self { tissue, folder, found, modalities, record, monitor: Monitor::default() })
+    }
+
+    /// Reports progress to `monitor`. An update that it cancels changes no file.
+    #[must_use]
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
     }
 
     /// The steps that the result has, to which more can be added.
@@ -71,7 +78,7 @@ impl<'a> StoredResult<'a> {
     /// the plots afresh. The domains stay as they are.
     ///
     /// # Errors
-    /// As [`Analysis::check_against`], or if a file cannot be written.
+    /// As [`Analysis::check_against`], or if a file cannot be written or the monitor is cancelled.
     pub fn update(mut self) -> Result<()> {
         let analysis = &self.found.settings.analysis;
         analysis.check_against(self.tissue, Some(self.found.labels.group_count()))?;
@@ -81,7 +88,7 @@ impl<'a> StoredResult<'a> {
         if !analysis.genes.is_empty() {
             self.restore_denoising()?;
         }
-        let mut output = Output::new(self.tissue, &self.found);
+        let mut output = Output::new(self.tissue, &self.found).monitor(self.monitor.clone());
         output.title = field(&self.record, "title");
         let scores: Option<std::collections::BTreeMap<_, _>> = field(&self.record, "scores");
         output.scores = scores.into_iter().flatten().collect();
@@ -94,10 +101,15 @@ impl<'a> StoredResult<'a> {
         if let Ok(subspaces) = self.tissue.spot_table().column("subspace") {
             spots.insert("subspace", subspaces.clone())?;
         }
-        let keep_all = || Ok(());
-        output.write_with(&self.folder, spots, keep_all, |analysed, _| {
+        // The h5ad is replaced where it lies, so it has to wait until the other files are whole.
+        let nothing_more = |_: &Analysed, _: &Path| Ok(());
+        output.write_with(&self.folder, spots, nothing_more, |analysed, staging| {
+            self.monitor.check()?;
             let record = Additions::new().result(true).uns("histotope", self.record.clone());
-            Ok(update_h5ad(self.tissue, &analysed.add_to(record)?)?)
+            update_h5ad(self.tissue, &analysed.add_to(record)?)?;
+            // To stop now would leave the files of two results side by side.
+            let _ = self.monitor.report(REPLACING, 0, 1);
+            staging.commit(self.tissue, || Ok(()))
         })
     }
 
@@ -106,7 +118,8 @@ impl<'a> StoredResult<'a> {
         if !FittedPipeline::is_in(&self.folder) {
             return Ok(());
         }
-        let applied = match FittedPipeline::load(&self.folder)?.apply(self.tissue) {
+        let fitted = FittedPipeline::load(&self.folder)?.monitor(self.monitor.clone());
+        let applied = match fitted.apply(self.tissue) {
             // The result does not hold the image that the model needs.
             Err(Error::Models(ModelError::NoImage { .. } | ModelError::NoImageFeatures)) => {
                 return Ok(());

@@ -132,20 +132,24 @@ impl<'a> Output<'a> {
         let tissue = self.tissue;
         Self::check(tissue, folder)?;
         let clear = || plots::remove(tissue, folder).and_then(|()| remove_more(folder));
-        self.write_with(folder, self.spot_table()?, clear, |analysed, aside| {
+        let store = |analysed: &Analysed, aside: &Path| {
             write_h5ad(tissue, &analysed.add_to(self.additions()?)?, aside.join(RESULT))?;
             fitted.map_or(Ok(()), |fitted| fitted.save(aside))
+        };
+        self.write_with(folder, self.spot_table()?, store, |_, staging| {
+            self.monitor.report(REPLACING, 0, 1)?;
+            staging.commit(tissue, clear)
         })
     }
 
-    /// Analyses the domains and writes every file aside, but for the h5ad, which is left to `store`.
-    /// `clear` is called just before they are moved into `folder`.
+    /// Analyses the domains and writes every file aside, but for the h5ad. `store` can add files
+    /// there meanwhile, and `conclude` is given them all when they are whole.
     pub(crate) fn write_with(
         &self,
         folder: &Path,
         spots: Table,
-        clear: impl FnOnce() -> Result<()>,
         store: impl FnOnce(&Analysed, &Path) -> Result<()> + Send,
+        conclude: impl FnOnce(&Analysed, Staging) -> Result<()>,
     ) -> Result<()> {
         let tissue = self.tissue;
         self.monitor.report("analysing", 0, 1)?;
@@ -173,8 +177,7 @@ impl<'a> Output<'a> {
         };
         let (data, pictures): (Result<()>, Result<()>) = rayon::join(data, pictures);
         data.and(pictures)?;
-        self.monitor.report(REPLACING, 0, 1)?;
-        staging.commit(tissue, clear)
+        conclude(&analysed, staging)
     }
 
     /// The columns that the result adds for each spot.

@@ -11,7 +11,7 @@ use super::{PLOTS, create_folder, file_error, plots};
 use crate::Result;
 
 /// A temporary folder inside that of a result. Dropping it removes what it still holds.
-pub(super) struct Staging<'a> {
+pub(crate) struct Staging<'a> {
     folder: &'a Path,
     aside: TempDir,
 }
@@ -28,7 +28,7 @@ impl<'a> Staging<'a> {
     }
 
     /// Calls `clear`, then moves every file into the result's folder.
-    pub(super) fn commit(self, tissue: &Tissue, clear: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(crate) fn commit(self, tissue: &Tissue, clear: impl FnOnce() -> Result<()>) -> Result<()> {
         let (new_plots, all_plots) = (self.path().join(PLOTS), self.folder.join(PLOTS));
         let figures = if new_plots.exists() { files_in(&new_plots)? } else { Vec::new() };
         figures.iter().try_for_each(|name| check_output(tissue, all_plots.join(name)))?;

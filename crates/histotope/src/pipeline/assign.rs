@@ -2,7 +2,7 @@
 
 use histotope_cluster::{KMeansModel, MixtureModel};
 use histotope_core::ndarray::{Array2, ArrayView2, Axis};
-use histotope_core::{Labels, Persist, Seed, State, check};
+use histotope_core::{Labels, Monitor, Persist, Seed, State, check};
 use histotope_graph::NearestNeighbours;
 use rayon::prelude::*;
 
@@ -40,18 +40,26 @@ impl Assigner {
     }
 
     /// The domain of each row and, after a vote, the winner's share of it.
-    pub(super) fn assign(&self, embedding: ArrayView2<f32>) -> Result<(Labels, Option<Vec<f32>>)> {
+    pub(super) fn assign(
+        &self,
+        embedding: ArrayView2<f32>,
+        monitor: &Monitor,
+    ) -> Result<(Labels, Option<Vec<f32>>)> {
         Ok(match self {
             Self::Mixture(model) => (model.predict(embedding)?, None),
             Self::Centres(model) => (model.predict(embedding)?, None),
-            Self::Vote(voters) => voters.vote(embedding)?,
+            Self::Vote(voters) => voters.vote(embedding, monitor)?,
         })
     }
 }
 
 impl Voters {
-    fn vote(&self, embedding: ArrayView2<f32>) -> Result<(Labels, Option<Vec<f32>>)> {
-        let search = NearestNeighbours::new(VOTERS.min(self.labels.len()));
+    fn vote(
+        &self,
+        embedding: ArrayView2<f32>,
+        monitor: &Monitor,
+    ) -> Result<(Labels, Option<Vec<f32>>)> {
+        let search = NearestNeighbours::new(VOTERS.min(self.labels.len())).monitor(monitor.clone());
         let nearest = search.fit(self.points.view())?.query(embedding)?;
         let winner = |spot| {
             let votes =

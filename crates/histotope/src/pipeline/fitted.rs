@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use histotope_core::Tissue;
 use histotope_core::ndarray::ArrayView2;
+use histotope_core::{Monitor, Tissue};
 use histotope_models::FittedEncoder;
 use histotope_preprocess::{HarmonyFit, PreprocessingFit};
 
 use super::assign::Assigner;
 use super::divide::Division;
-use super::{Domains, Layout, Pipeline, Settings};
+use super::{Domains, Layout, Settings};
 use crate::Result;
+use crate::error::unless_cancelled;
 
 /// Labels new sections with the domains of an earlier fit, without training again.
 ///
@@ -33,6 +34,7 @@ pub struct FittedPipeline {
     pub(super) batches: Option<HarmonyFit>,
     pub(super) assigner: Assigner,
     pub(super) memory_limit: Option<u64>,
+    pub(super) monitor: Monitor,
 }
 
 impl FittedPipeline {
@@ -46,10 +48,10 @@ impl FittedPipeline {
         &self.encoder_name
     }
 
-    /// As [`Pipeline::memory_limit`], for each tissue that is labelled.
+    /// Reports the progress of labelling to `monitor`, and stops when it is cancelled.
     #[must_use]
-    pub fn memory_limit(self, bytes: u64) -> Self {
-        Self { memory_limit: Some(bytes), ..self }
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
     }
 
     /// Labels `tissue`, in time linear in its spots. Genes are matched by name; missing ones count
@@ -57,13 +59,14 @@ impl FittedPipeline {
     ///
     /// # Errors
     /// If more than half of the fitted genes are missing, the values are on another scale than the
-    /// fitted ones, the work cannot fit in memory, or several sections evidently lie on top of each other without being told apart.
+    /// fitted ones, the work cannot fit in memory, several sections evidently lie on top of each
+    /// other without being told apart, or the monitor is cancelled.
     pub fn apply(&self, tissue: &Tissue) -> Result<Domains> {
-        self.label(tissue, None)
+        unless_cancelled(&self.monitor, self.label(tissue, None))
     }
 
     /// Like [`apply`](Self::apply), for a pipeline that was fitted with
-    /// [image features](Pipeline::image_features) of your own.
+    /// [image features](crate::Pipeline::image_features) of your own.
     ///
     /// # Errors
     /// As [`apply`](Self::apply), or unless there is a row like the fitted ones for each spot.
@@ -73,25 +76,30 @@ impl FittedPipeline {
         tissue: &Tissue,
         features: ArrayView2<f32>,
     ) -> Result<Domains> {
-        self.label(tissue, Some(features))
+        unless_cancelled(&self.monitor, self.label(tissue, Some(features)))
     }
 
     #[cfg_attr(not(feature = "neural"), expect(unused_variables))]
     fn label(&self, tissue: &Tissue, features: Option<ArrayView2<f32>>) -> Result<Domains> {
-        let like_a_fit = Pipeline { memory_limit: self.memory_limit, ..Pipeline::new() };
-        like_a_fit.check_memory(tissue, &self.settings)?;
+        self.check_memory(tissue)?;
         super::layout::check_sections(tissue)?;
+        self.monitor.report("preprocessing", 0, 1)?;
         let data = self.preprocessor.transform(tissue)?;
+        self.monitor.report("joining neighbours", 0, 1)?;
         let layout = Layout::new(tissue, data.spots, &self.settings)?;
         #[cfg(feature = "neural")]
         let (layout, _) =
-            layout.with_image(tissue, features, self.settings.clone(), &Default::default())?;
-        let mut encoding = self.encoder.transform(&layout.with(&data.expression)?)?;
+            layout.with_image(tissue, features, self.settings.clone(), &self.monitor)?;
+        self.monitor.report("encoding", 0, 1)?;
+        let mut encoding =
+            self.encoder.transform(&layout.with(&data.expression)?, &self.monitor)?;
         (encoding.views, encoding.unsmoothed) = (Vec::new(), None);
         if let Some(batches) = &self.batches {
             encoding.embedding = batches.transform(encoding.embedding.view(), &layout.sections)?;
         }
-        let (labels, confidence) = self.assigner.assign(encoding.embedding.view())?;
+        self.monitor.report("labelling", 0, 1)?;
+        let (labels, confidence) =
+            self.assigner.assign(encoding.embedding.view(), &self.monitor)?;
         let division = Division {
             labels: layout.refine(labels, &self.settings)?,
             confidence,

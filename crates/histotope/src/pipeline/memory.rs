@@ -1,8 +1,10 @@
 //! How much memory a run takes, told before it starts.
 
 use histotope_core::{Error, Tissue, memory};
+use histotope_models::Encoder;
 
-use super::{Method, Model, Pipeline, Settings};
+use super::run::spots_inside;
+use super::{FittedPipeline, Method, Model, Pipeline, Settings};
 use crate::Result;
 
 /// A stored value and its column.
@@ -41,7 +43,7 @@ impl Pipeline {
     }
 
     fn estimate(&self, tissue: &Tissue, settings: &Settings) -> u64 {
-        let spots = super::run::spots_inside(tissue);
+        let spots = spots_inside(tissue);
         let edges = |neighbours: usize, sample: Option<usize>| {
             let points = spots.min(sample.unwrap_or(spots));
             (points as u64).saturating_mul(neighbours.min(points) as u64)
@@ -52,22 +54,10 @@ impl Pipeline {
             Method::Spectral => edges(settings.spectral.neighbours, settings.spectral.sample),
             Method::Consensus | Method::Mclust | Method::Kmeans => 0,
         };
-        let preprocessed = ENTRY * tissue.expression().nnz() as u64;
-        let encoding = self.encoder(settings).memory(spots);
-        // The preprocessed values are dropped before the embedding's graph is built.
-        let passing = preprocessed.max(EDGE.saturating_mul(edges));
-        [held(tissue), FIXED, SPOT * spots as u64, encoding, passing]
-            .into_iter()
-            .fold(0, u64::saturating_add)
+        peak(tissue, self.encoder(settings).as_ref(), edges)
     }
 
     pub(super) fn check_memory(&self, tissue: &Tissue, settings: &Settings) -> Result<()> {
-        let needed = self.estimate(tissue, settings);
-        let free = || reservable(memory::available().min(needed)).saturating_add(held(tissue));
-        let available = self.memory_limit.unwrap_or_else(free);
-        if needed <= available {
-            return Ok(());
-        }
         let remedy =
             if settings.model != Model::default() || settings.clusterer != Method::default() {
                 "the default model and clusterer need the least; or use a machine with more"
@@ -76,8 +66,47 @@ impl Pipeline {
             } else {
                 "use larger bins, fit on a part of the tissue, or use a machine with more"
             };
-        Err(Error::Memory { what: "this run", needed, available, remedy }.into())
+        check_fits(tissue, self.estimate(tissue, settings), self.memory_limit, remedy)
     }
+}
+
+impl FittedPipeline {
+    /// As [`Pipeline::memory_limit`], for each tissue that is labelled.
+    #[must_use]
+    pub fn memory_limit(self, bytes: u64) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
+    }
+
+    pub(super) fn check_memory(&self, tissue: &Tissue) -> Result<()> {
+        let needed = peak(tissue, self.settings.encoder().as_ref(), 0);
+        let remedy = "label one section or region at a time, or use a machine with more";
+        check_fits(tissue, needed, self.memory_limit, remedy)
+    }
+}
+
+/// `edges` are those of the graph that the clusterer builds on the embedding.
+fn peak(tissue: &Tissue, encoder: &dyn Encoder, edges: u64) -> u64 {
+    let spots = spots_inside(tissue);
+    let preprocessed = ENTRY * tissue.expression().nnz() as u64;
+    // The preprocessed values are dropped before that graph is built.
+    let passing = preprocessed.max(EDGE.saturating_mul(edges));
+    [held(tissue), FIXED, SPOT * spots as u64, encoder.memory(spots), passing]
+        .into_iter()
+        .fold(0, u64::saturating_add)
+}
+
+fn check_fits(
+    tissue: &Tissue,
+    needed: u64,
+    limit: Option<u64>,
+    remedy: &'static str,
+) -> Result<()> {
+    let free = || reservable(memory::available().min(needed)).saturating_add(held(tissue));
+    let available = limit.unwrap_or_else(free);
+    if needed <= available {
+        return Ok(());
+    }
+    Err(Error::Memory { what: "this run", needed, available, remedy }.into())
 }
 
 /// What the tissue takes already: its values, and a name and a position for each spot.

@@ -7,7 +7,7 @@ use histotope_core::{Monitor, Tissue, check};
 use histotope_models::{Encoder, Encoding};
 use histotope_preprocess::HarmonyFit;
 
-use super::{Domains, FittedPipeline, Layout, Method, Pipeline, Settings, divide, layout};
+use super::{Domains, FittedPipeline, Layout, Pipeline, Settings, divide, layout};
 use crate::error::unless_cancelled;
 use crate::{Error, Result};
 
@@ -90,6 +90,7 @@ impl Pipeline {
             batches,
             assigner,
             memory_limit: self.memory_limit,
+            monitor: Monitor::default(),
         };
         Ok((fitted, domains))
     }
@@ -109,7 +110,7 @@ impl Pipeline {
         check_domains(&settings, spots.len())?;
         let mut encoding = Encoding::new(embedding.select(Axis(0), &spots));
         let layout = Layout::new(tissue, spots, &settings)?;
-        if settings.clusterer == Method::Consensus && self.own_clusterer.is_none() {
+        if self.uses_consensus(&settings) {
             encoding.unsmoothed = Some(divide::unsmoothed(tissue, &layout, settings.seed)?);
         }
         let (division, _) =

@@ -139,6 +139,7 @@ impl FittedPipeline {
             settings: serde_json::from_value(manifest.settings).map_err(|cause| damaged(&cause))?,
             encoder_name: name,
             memory_limit: None,
+            monitor: Default::default(),
             preprocessor: state.restore("preprocessor").map_err(|cause| damaged(&cause))?,
             encoder,
             batches: state.restore_optional("batches").map_err(|cause| damaged(&cause))?,

@@ -66,8 +66,8 @@ impl FittedDiffusion {
 }
 
 impl FittedEncoder for FittedDiffusion {
-    fn transform(&self, spots: &Spots) -> Result<Encoding> {
-        let walk = Walk::new(spots, &Monitor::default())?;
+    fn transform(&self, spots: &Spots, monitor: &Monitor) -> Result<Encoding> {
+        let walk = Walk::new(spots, monitor)?;
         let (mut views, mut unsmoothed) = (Vec::new(), None);
         let branches = self.branches.iter().zip(Scale::BOTH);
         for ((branch, scale), projections) in branches.zip(self.views.chunks(VIEWS)) {

@@ -54,8 +54,8 @@ fn scorer_width(alpha: f64) -> usize {
 }
 
 impl FittedEncoder for FittedGate {
-    fn transform(&self, spots: &Spots) -> Result<Encoding> {
-        self.encode(spots, Device::Cpu, &Monitor::default())
+    fn transform(&self, spots: &Spots, monitor: &Monitor) -> Result<Encoding> {
+        self.encode(spots, Device::Cpu, monitor)
     }
 }
 

@@ -44,7 +44,7 @@ pub(crate) fn check_width(name: &'static str, width: usize) -> Result<()> {
 /// let gate = Gate::default().training(Training::default().steps(20));
 /// let (fitted, found) = gate.fit(&spots, Seed(0), &Monitor::default())?;
 /// assert_eq!(found.embedding.dim(), (200, 30));
-/// assert_eq!(fitted.transform(&spots)?.embedding, found.embedding);
+/// assert_eq!(fitted.transform(&spots, &Monitor::default())?.embedding, found.embedding);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]

@@ -19,7 +19,7 @@ fn weights(network: &Network) -> [Value; 3] {
 #[test]
 fn the_encoding_matches_pytorch() {
     let reference = Reference::load();
-    let encoding = reference.weights().transform(&reference.spots()).unwrap();
+    let encoding = reference.weights().transform(&reference.spots(), &Monitor::default()).unwrap();
     reference.assert_matches("gate.embedding", &encoding.embedding);
     reference.assert_matches("gate.attention", &encoding.attention.unwrap().to_dense());
     let denoised = encoding.denoised.unwrap().genes(&Vec::from_iter(0..9)).unwrap();

@@ -126,8 +126,8 @@ impl FittedMust {
 }
 
 impl FittedEncoder for FittedMust {
-    fn transform(&self, spots: &Spots) -> Result<Encoding> {
-        self.encoding(spots, &Monitor::default())
+    fn transform(&self, spots: &Spots, monitor: &Monitor) -> Result<Encoding> {
+        self.encoding(spots, monitor)
     }
 }
 

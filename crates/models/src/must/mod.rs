@@ -51,7 +51,7 @@ use crate::{Batches, Encoder, Encoding, FittedEncoder, Result, Spots, Training};
 /// let spots = Spots::new(&data.expression, tissue.positions(), tissue.sections(), &graph)?;
 ///
 /// let (fitted, found) = Must::default().fit(&spots, Seed(0), &Monitor::default())?;
-/// assert_eq!(fitted.transform(&spots)?.embedding, found.embedding);
+/// assert_eq!(fitted.transform(&spots, &Monitor::default())?.embedding, found.embedding);
 /// let importance = found.fusion.unwrap().gene_importance(&data.expression, &simulated.truth)?;
 /// assert_eq!(importance.dim(), (7, 50));
 /// # Ok::<(), Box<dyn std::error::Error>>(())

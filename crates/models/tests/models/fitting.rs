@@ -46,13 +46,16 @@ fn a_saved_model_gives_the_embedding_of_the_fit() {
     for encoder in encoders(&brief_training()) {
         let (fitted, found) = encoder.fit(&sample.spots(), Seed(0), &Monitor::default()).unwrap();
         let state = fitted.to_state();
-        let again = FittedGate::from_state(&state).unwrap().transform(&sample.spots()).unwrap();
+        let again = FittedGate::from_state(&state)
+            .unwrap()
+            .transform(&sample.spots(), &Monitor::default())
+            .unwrap();
         assert_eq!((again.embedding, again.attention), (found.embedding, found.attention));
         assert!(
             FittedGate::from_state(&state.with("second", Array2::<f32>::zeros((3, 3)))).is_err()
         );
         let fewer_genes = Sample::of(Simulation::new(100).genes(40));
-        let fault = fitted.transform(&fewer_genes.spots()).unwrap_err();
+        let fault = fitted.transform(&fewer_genes.spots(), &Monitor::default()).unwrap_err();
         assert!(fault.to_string().contains("genes is 40"), "{fault}");
     }
 }
@@ -63,7 +66,8 @@ fn tiles_leave_no_seams() {
     let (fitted, found) = gate.fit(&sample.spots(), Seed(0), &Monitor::default()).unwrap();
     // Tiles follow the positions and the model does not, so this moves every seam.
     sample.positions = sample.positions.dot(&ndarray::array![[0.8, 0.6], [-0.6, 0.8]]);
-    let difference = fitted.transform(&sample.spots()).unwrap().embedding - &found.embedding;
+    let difference = fitted.transform(&sample.spots(), &Monitor::default()).unwrap().embedding
+        - &found.embedding;
     assert!(difference.iter().all(|difference| difference.abs() < 1e-5));
 }
 

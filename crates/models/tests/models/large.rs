@@ -28,8 +28,8 @@ fn an_embedding_does_not_show_where_the_tiles_were_cut() {
     ];
     for encoder in encoders {
         let (fitted, _) = encoder.fit(&sample.spots(), Seed(0), &Monitor::default()).unwrap();
-        let [here, there] =
-            [sample.spots(), moved].map(|it| fitted.transform(&it).unwrap().embedding);
+        let [here, there] = [sample.spots(), moved]
+            .map(|it| fitted.transform(&it, &Monitor::default()).unwrap().embedding);
         let [gap, size] = [there - &here, here].map(|it| it.fold(0.0, |a, &b| b.abs().max(a)));
         assert!(gap < 1e-4 * size, "{}: {gap} of {size}", encoder.name());
     }

@@ -20,10 +20,11 @@ fn with_an_image_the_fit_is_the_same_on_any_threads_and_after_saving() {
         pool.install(|| settings.fit(&spots, Seed(0), &Monitor::default()).unwrap())
     });
     assert_identical(&found, &other);
-    assert!(fitted.uses_image() && fitted.transform(&sample.spots()).is_err());
+    assert!(fitted.uses_image() && fitted.transform(&sample.spots(), &Monitor::default()).is_err());
 
     let state = Persist::to_state(&fitted);
-    let again = FittedMust::from_state(&state).unwrap().transform(&spots).unwrap();
+    let again =
+        FittedMust::from_state(&state).unwrap().transform(&spots, &Monitor::default()).unwrap();
     assert_eq!(again.embedding, found.embedding);
     assert_eq!(again.fusion.unwrap().layout, found.fusion.unwrap().layout);
     for name in ["scales", "fusion.layer.1", "modalities.1.encoder", "layout.network.layer.0"] {
