@@ -3,7 +3,7 @@
 //! `cargo test --release -p histotope-lapack-tests --features lapack`
 
 use histotope_core::{Seed, SparseMatrix};
-use histotope_linalg::{Eigen, TopEigen, symmetric_eigen, top_eigen_of_graph};
+use histotope_linalg::{Eigen, NormalisedGraph, TopEigen, symmetric_eigen};
 use histotope_preprocess::{Matrix, Pca, Solver};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use ndarray_linalg::{Eigh, JobSvd, SVDDC, UPLO};
@@ -75,17 +75,20 @@ fn lanczos_agrees() {
 #[test]
 fn the_graph_solver_agrees() {
     const NODES: usize = 500;
-    let points = uniform(NODES, 2, 5);
-    let adjacency = Array2::from_shape_fn((NODES, NODES), |(from, to)| {
-        f64::from((&points.row(from) - &points.row(to)).pow2().sum() < 0.01)
-    });
-    let roots = adjacency.sum_axis(Axis(0)).sqrt();
-    let normalised = (adjacency / &roots / roots.insert_axis(Axis(1))).mapv(|value| value as f32);
-    let sparse = SparseMatrix::from_dense(normalised.view()).unwrap();
-    let ours = top_eigen_of_graph(&sparse, 8, 1e-5, Seed(0), &Default::default()).unwrap().unwrap();
-    assert!(ours.converged && ours.products > 1);
-    let theirs = lapack_eigen(&normalised.mapv(f64::from), 8);
-    assert_same_pairs("Chebyshev", &ours.eigen, &theirs, [1e-5, 1e-3]);
+    // The eigenvalues of the long strip crowd together, which brings in multigrid.
+    for (name, stretch) in [("Chebyshev", 1.0), ("multigrid", 20.0)] {
+        let points = uniform(NODES, 2, 5) * ndarray::array![stretch, 0.01_f64.max(2.0 - stretch)];
+        let adjacency = Array2::from_shape_fn((NODES, NODES), |(from, to)| {
+            f64::from((&points.row(from) - &points.row(to)).pow2().sum() < 0.01 * stretch)
+        });
+        let sparse = SparseMatrix::from_dense(adjacency.mapv(|it| it as f32).view()).unwrap();
+        let ours = NormalisedGraph::new(sparse).top_eigen(8, 1e-5, Seed(0), &Default::default());
+        let ours = ours.unwrap().unwrap();
+        assert!(ours.converged && ours.products > 1);
+        let roots = adjacency.sum_axis(Axis(0)).sqrt();
+        let theirs = lapack_eigen(&(adjacency / &roots / roots.insert_axis(Axis(1))), 8);
+        assert_same_pairs(name, &ours.eigen, &theirs, [1e-5, 1e-3]);
+    }
 }
 
 /// Compares with `dgesdd` of the matrix itself, which never forms a covariance.

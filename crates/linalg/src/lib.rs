@@ -14,8 +14,8 @@
 //! assert_eq!(gram, array![[10.0, 14.0], [14.0, 20.0]]);
 //! ```
 
+mod aligned;
 mod bridge;
-mod chebyshev;
 mod decompose;
 mod elementary;
 mod krylov;
@@ -26,8 +26,9 @@ mod product;
 mod reduce;
 mod simd;
 mod sparse;
+mod spectrum;
 
-pub use chebyshev::top_eigen_of_graph;
+pub use aligned::Aligned;
 pub use decompose::{Eigen, solve_positive_definite, symmetric_eigen};
 pub use elementary::{exp, ln_1p};
 pub use krylov::{PartialEigen, TopEigen};
@@ -38,3 +39,4 @@ pub use product::{Real, inner_product, lower_gram_into, product, product_into};
 pub use reduce::reduce_ranges;
 pub use simd::simd;
 pub use sparse::{combine_rows, sparse_product, sparse_product_into};
+pub use spectrum::NormalisedGraph;

@@ -1,14 +1,14 @@
 //! The space in which diffusion pseudotime is a straight distance.
 
 use histotope_core::{Graph, Monitor, Seed, SparseMatrix};
-use histotope_linalg::{Eigen, top_eigen_of_graph};
+use histotope_linalg::{Eigen, NormalisedGraph};
 use ndarray::Array2;
 
 use crate::{Error, Result};
 
 /// Single-precision weights cannot tell an eigenvalue from 1 more finely than this.
 const LEAST_GAP: f64 = 1e-7;
-/// The residual allowed to an eigenvector, as a share of the gap below the wanted ones.
+/// About the angle by which an eigenvector may be off.
 const TOLERANCE: f64 = 1e-2;
 
 /// The top eigenvectors of the transitions among the connected `spots`, each weighted by λ / (1 − λ).
@@ -24,7 +24,7 @@ pub(super) fn diffusion_coordinates(
     }
     let columns: Vec<_> = spots.iter().copied().map(Some).collect();
     let transitions = transitions(graph.adjacency().gather(spots, &columns)?);
-    let found = top_eigen_of_graph(&transitions, components, TOLERANCE, Seed(0), monitor)?;
+    let found = transitions.top_eigen(components, TOLERANCE, Seed(0), monitor)?;
     let Eigen { values, vectors } =
         found.filter(|it| it.converged).ok_or(Error::NotConverged)?.eigen;
     let mut weights = values.mapv(|value| value / (1.0 - value).max(LEAST_GAP));
@@ -33,14 +33,12 @@ pub(super) fn diffusion_coordinates(
 }
 
 /// The symmetric form of the random walk, freed of the density of spots (Coifman and Lafon 2006).
-fn transitions(mut matrix: SparseMatrix) -> SparseMatrix {
-    for rescale in [f64::recip, |sum: f64| sum.sqrt().recip()] {
-        let factors: Vec<_> = matrix.rows().map(|row| rescale(row.sum())).collect();
-        matrix.update_rows(|row, columns, values| {
-            for (value, &column) in values.iter_mut().zip(columns) {
-                *value = (f64::from(*value) * (factors[row] * factors[column as usize])) as f32;
-            }
-        });
-    }
-    matrix
+fn transitions(mut weights: SparseMatrix) -> NormalisedGraph {
+    let factors: Vec<_> = weights.rows().map(|row| row.sum().recip()).collect();
+    weights.update_rows(|row, columns, values| {
+        for (value, &column) in values.iter_mut().zip(columns) {
+            *value = (f64::from(*value) * (factors[row] * factors[column as usize])) as f32;
+        }
+    });
+    NormalisedGraph::new(weights)
 }

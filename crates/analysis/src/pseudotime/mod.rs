@@ -71,14 +71,14 @@ impl Pseudotime {
     }
 
     /// Pseudotime from the spot `root`, on the `connectivities` of an embedding's nearest
-    /// neighbours. It takes a few hundred passes over the edges, and holds a copy of them.
+    /// neighbours. It takes up to a few hundred passes over the edges, and holds a copy of them.
     ///
     /// # Errors
     /// As [`check`](Self::check), or if there is no such spot or the monitor cancels.
     pub fn fit(&self, connectivities: &Graph, root: usize) -> Result<Trajectory> {
         self.check()?;
         check::index("root spot", root, connectivities.node_count())?;
-        let spots = reachable(connectivities, root, &mut vec![false; connectivities.node_count()]);
+        let spots = connectivities.parts([root]).next().unwrap_or_default();
         self.order(connectivities, &spots, |_| 0)
     }
 
@@ -107,10 +107,8 @@ impl Pseudotime {
         check::length("domain labels", domains.len(), connectivities.node_count())?;
         let domain = find_domain(domains, root)?;
         let inside = |spot: usize| domains.get(spot) == Some(domain);
-        let mut seen = vec![false; domains.len()];
-        let spots = (0..domains.len())
-            .filter(|&spot| inside(spot))
-            .map(|spot| reachable(connectivities, spot, &mut seen))
+        let spots = connectivities
+            .parts((0..domains.len()).filter(|&spot| inside(spot)))
             .max_by_key(|part| part.iter().filter(|&&spot| inside(spot)).count())
             .unwrap_or_default();
         self.order(connectivities, &spots, |coordinates| {
@@ -139,17 +137,6 @@ impl Pseudotime {
         }
         Ok(Trajectory { root: spots[root], pseudotime })
     }
-}
-
-/// The spots not yet `seen` that paths join to `start`, breadth first, which keeps neighbours close in memory.
-fn reachable(graph: &Graph, start: usize, seen: &mut [bool]) -> Vec<usize> {
-    let mut is_new = |spot: &usize| !std::mem::replace(&mut seen[*spot], true);
-    let (mut found, mut next) = (Vec::from_iter(Some(start).filter(&mut is_new)), 0);
-    while let Some(&spot) = found.get(next) {
-        found.extend(graph.neighbours(spot).iter().map(|(other, _)| other).filter(&mut is_new));
-        next += 1;
-    }
-    found
 }
 
 fn distances(coordinates: &Array2<f64>, from: ArrayView1<f64>) -> Vec<f64> {

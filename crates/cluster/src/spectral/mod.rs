@@ -5,8 +5,8 @@ mod discretise;
 use histotope_core::{
     Graph, Labels, Monitor, Row, Seed, SparseMatrix, check, checked_serde, setters,
 };
-use histotope_linalg::top_eigen_of_graph;
-use ndarray::{Array1, ArrayView2, Axis};
+use histotope_linalg::NormalisedGraph;
+use ndarray::{ArrayView2, Axis};
 
 use crate::clusterer::{SAMPLE, check_sample, to_labels};
 use crate::exact::with_exactly;
@@ -62,7 +62,7 @@ pub struct Spectral {
     pub neighbours: usize,
     /// For points, the most in the graph, 100,000 by default. The others go by a vote of the nearest among them.
     pub sample: Option<usize>,
-    /// The largest residual of an eigenvector, as a share of the gap to the unwanted ones; 1e-3 by default.
+    /// About the angle by which an eigenvector may be off; 1e-3 by default.
     pub tolerance: f64,
     /// The source of the sample, the first vectors and the assignment's starts.
     pub seed: Seed,
@@ -138,20 +138,16 @@ impl Spectral {
     fn fit_graph(&self, graph: &Graph, points: Option<ArrayView2<f32>>) -> Result<SpectralFit> {
         let (mut eigenvalues, mut converged) = (vec![1.0; self.clusters], true);
         let groups = with_exactly(self.clusters, graph, points, |graph| {
-            let (matrix, scales) = normalised(graph)?;
-            let found = top_eigen_of_graph(
-                &matrix,
-                self.clusters,
-                self.tolerance,
-                self.seed,
-                &self.monitor,
-            )?
-            .ok_or(Error::Numerical("eigensolver"))?;
+            let normalised = NormalisedGraph::new(with_loops(graph)?);
+            let found = normalised
+                .top_eigen(self.clusters, self.tolerance, self.seed, &self.monitor)?
+                .ok_or(Error::Numerical("eigensolver"))?;
             (eigenvalues, converged) = (found.eigen.values.to_vec(), found.converged);
             if self.assignment == SpectralAssignment::Discretise {
                 return discretise::discretise(found.eigen.vectors, self.seed);
             }
-            let walk = (found.eigen.vectors * scales.insert_axis(Axis(1))).mapv(|x| x as f32);
+            let walk =
+                (found.eigen.vectors / normalised.roots().insert_axis(Axis(1))).mapv(|x| x as f32);
             let fit = KMeans::new(self.clusters)
                 .seed(self.seed.0)
                 .monitor(self.monitor.clone())
@@ -163,27 +159,16 @@ impl Spectral {
     }
 }
 
-/// D^-½·A·D^-½, in which an isolated node has a loop of the mean strength, and the diagonal of D^-½.
-fn normalised(graph: &Graph) -> Result<(SparseMatrix, Array1<f64>)> {
-    let mean = graph.adjacency().rows().map(Row::sum).sum::<f64>() / graph.node_count() as f64;
-    let scale = |row: Row| if row.is_empty() { mean } else { row.sum() }.sqrt().recip();
-    let scales: Array1<f64> = graph.adjacency().rows().map(scale).collect();
+/// The weights, in which an isolated node has a loop of the mean strength.
+fn with_loops(graph: &Graph) -> Result<SparseMatrix> {
     let adjacency = graph.adjacency();
-    let loops: Vec<_> =
-        (0..graph.node_count()).filter(|&node| adjacency.row(node).is_empty()).collect();
-    let mut matrix = if loops.is_empty() {
-        adjacency.clone()
-    } else {
-        let loops = loops.iter().map(|&node| (node, node, 1.0));
-        SparseMatrix::from_triplets(adjacency.dim(), adjacency.entries().chain(loops))?
-    };
-    matrix.update_rows(|node, others, weights| {
-        for (weight, &other) in weights.iter_mut().zip(others) {
-            let scaled = f64::from(*weight) * scales[node] * scales[other as usize];
-            *weight = if other as usize == node { 1.0 } else { scaled as f32 };
-        }
-    });
-    Ok((matrix, scales))
+    let isolated = (0..graph.node_count()).filter(|&node| adjacency.row(node).is_empty());
+    if isolated.clone().next().is_none() {
+        return Ok(adjacency.clone());
+    }
+    let mean = adjacency.rows().map(Row::sum).sum::<f64>() / graph.node_count() as f64;
+    let loops = isolated.map(|node| (node, node, (mean as f32).max(f32::MIN_POSITIVE)));
+    Ok(SparseMatrix::from_triplets(adjacency.dim(), adjacency.entries().chain(loops))?)
 }
 
 impl Clusterer for Spectral {

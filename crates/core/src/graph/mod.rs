@@ -102,6 +102,34 @@ impl Graph {
         &self.adjacency
     }
 
+    /// The connected parts, each in breadth-first order from its first node among `starts`.
+    /// A part with no such node is left out. Rows in this order lie near their neighbours.
+    ///
+    /// ```
+    /// let graph = histotope_core::Graph::from_edges(4, [(0, 3, 1.0), (3, 1, 1.0)])?;
+    /// assert_eq!(graph.parts(0..4).collect::<Vec<_>>(), [vec![0, 3, 1], vec![2]]);
+    /// # Ok::<(), histotope_core::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// As slice indexing does, if there is no such node.
+    pub fn parts(
+        &self,
+        starts: impl IntoIterator<Item = usize>,
+    ) -> impl Iterator<Item = Vec<usize>> {
+        let mut seen = vec![false; self.node_count()];
+        starts.into_iter().filter_map(move |start| {
+            let mut is_new = |node: &usize| !std::mem::replace(&mut seen[*node], true);
+            let (mut part, mut next) = (vec![Some(start).filter(&mut is_new)?], 0);
+            while let Some(&node) = part.get(next) {
+                let others = self.neighbours(node).columns.iter().map(|&other| other as usize);
+                part.extend(others.filter(&mut is_new));
+                next += 1;
+            }
+            Some(part)
+        })
+    }
+
     /// The graph among `nodes`, numbered in that order.
     ///
     /// # Errors

@@ -3,28 +3,25 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use histotope_linalg::Aligned;
 use ndarray::{ArrayView2, ArrayViewMut2};
 use rayon::prelude::*;
 
 use super::kernels::CHUNK;
 
-/// Values in a cache line. A vector load that straddles two lines costs twice as much.
-const LINE: usize = 16;
-
 /// Keeps the memory of dropped matrices, since touching fresh pages costs as much as a step's sums.
 #[derive(Clone, Default)]
-pub(crate) struct Pool(Arc<Mutex<Vec<Vec<f32>>>>);
+pub(crate) struct Pool(Arc<Mutex<Vec<Aligned>>>);
 
 impl Pool {
     /// A matrix of arbitrary values, for a caller that overwrites them all.
     pub(crate) fn scratch(&self, (nrows, ncols): (usize, usize)) -> Matrix {
         // Rounding lets batches of similar sizes share buffers. Pages never touched cost nothing.
-        let capacity = (nrows * ncols).next_power_of_two() + LINE;
+        let capacity = (nrows * ncols).next_power_of_two();
         let mut spare = self.spare();
         let found = spare.iter().rposition(|buffer| buffer.len() == capacity);
-        let buffer = found.map_or_else(|| vec![0.0; capacity], |at| spare.remove(at));
-        let start = buffer.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
-        Matrix { buffer, start, nrows, ncols, pool: self.clone() }
+        let buffer = found.map_or_else(|| Aligned::zeros(capacity), |at| spare.remove(at));
+        Matrix { buffer, nrows, ncols, pool: self.clone() }
     }
 
     pub(crate) fn zeros(&self, dim: (usize, usize)) -> Matrix {
@@ -45,15 +42,14 @@ impl Pool {
         matrix
     }
 
-    fn spare(&self) -> MutexGuard<'_, Vec<Vec<f32>>> {
+    fn spare(&self) -> MutexGuard<'_, Vec<Aligned>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// A row-major matrix from a [`Pool`], to which it returns when dropped. It derefs to its values.
 pub(crate) struct Matrix {
-    buffer: Vec<f32>,
-    start: usize,
+    buffer: Aligned,
     nrows: usize,
     ncols: usize,
     pool: Pool,
@@ -76,7 +72,7 @@ impl Matrix {
 
     #[inline]
     pub(crate) fn row(&self, row: usize) -> &[f32] {
-        &self.buffer[self.start + row * self.ncols..][..self.ncols]
+        &self.buffer[row * self.ncols..][..self.ncols]
     }
 
     pub(crate) fn view(&self) -> ArrayView2<'_, f32> {
@@ -98,14 +94,14 @@ impl Deref for Matrix {
 
     #[inline]
     fn deref(&self) -> &[f32] {
-        &self.buffer[self.start..][..self.nrows * self.ncols]
+        &self.buffer[..self.nrows * self.ncols]
     }
 }
 
 impl DerefMut for Matrix {
     #[inline]
     fn deref_mut(&mut self) -> &mut [f32] {
-        &mut self.buffer[self.start..][..self.nrows * self.ncols]
+        &mut self.buffer[..self.nrows * self.ncols]
     }
 }
 
