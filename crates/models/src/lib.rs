@@ -39,6 +39,7 @@ mod spots;
 mod stmsgal;
 #[cfg(all(test, feature = "neural"))]
 mod testing;
+#[cfg(feature = "neural")]
 mod tiles;
 
 pub use denoised::Denoised;

@@ -113,7 +113,7 @@ impl Branch {
         walk: &Walk,
         rounds: usize,
     ) -> Result<Denoised> {
-        let mut smoothing = walk.start(walk.enter(self.genes.transform(expression)?.view()));
+        let mut smoothing = walk.start(walk.enter(self.genes.transform(expression)?.view()).view());
         let factors = walk.leave(with_ones(smoothing.after(rounds)?).view());
         let deviations =
             self.genes.scales().mapv(|scale| if scale > 0.0 { scale.recip() } else { 0.0 });

@@ -37,7 +37,8 @@ impl Ladder {
     ) -> Result<Vec<Array2<f32>>> {
         let rung = |step: usize| ((self.rounds << step) / 4).min(self.widest);
         let (count, width) = values.dim();
-        let mut smoothing = walk.start(values);
+        let mut smoothing = walk.start(values.view());
+        drop(values);
         let local = (0..VIEWS).map(|view| Ok(smoothing.after(rung(view))?.to_owned()));
         let local = local.collect::<Result<Vec<_>>>()?;
         let mut pair = Array2::zeros((count, 2 * width));

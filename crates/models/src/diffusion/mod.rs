@@ -3,6 +3,7 @@
 mod branch;
 mod fitted;
 mod ladder;
+mod smoothing;
 mod walk;
 
 use histotope_core::{Monitor, Seed, check, setters};

@@ -1,16 +1,16 @@
 //! Rounds of averaging over the spatial graph.
 
 use histotope_core::{Monitor, Seed, SparseMatrix};
-use histotope_linalg::{reduce_ranges, sparse_product_into};
+use histotope_linalg::reduce_ranges;
 use ndarray::{Array2, ArrayView2, Zip, s};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::tiles::tiles;
+use super::smoothing::{Band, Smoothing};
 use crate::{Result, Spots};
 
-/// The spots that lie together in memory.
-const TILE: usize = 256;
+/// The neighbours in the walk's order that are sorted by their degree.
+const RUN: usize = 1024;
 /// The largest base scale.
 pub(super) const MOST_ROUNDS: usize = 32;
 
@@ -19,7 +19,7 @@ pub(super) const MOST_ROUNDS: usize = 32;
 /// It keeps the spots in an order of its own, in which neighbours lie close in memory. Rows
 /// [`enter`](Self::enter) that order and [`leave`](Self::leave) it.
 pub(super) struct Walk {
-    steps: SparseMatrix,
+    steps: Band,
     /// The spot in each place, and the place of each spot.
     order: Vec<usize>,
     places: Vec<usize>,
@@ -28,11 +28,10 @@ pub(super) struct Walk {
 
 impl Walk {
     pub(super) fn new(spots: &Spots, monitor: &Monitor) -> Result<Self> {
-        let mut tiles = tiles(spots, TILE);
+        let mut order: Vec<_> = spots.graph().parts(0..spots.spot_count()).flatten().collect();
         // Runs of rows of one length let the processor predict where each ends.
         let degree = |&spot: &usize| spots.graph().neighbours(spot).len();
-        tiles.par_iter_mut().for_each(|tile| tile.sort_by_key(degree));
-        let order = tiles.concat();
+        order.par_chunks_mut(RUN).for_each(|run| run.sort_by_key(degree));
         let mut places = vec![0; order.len()];
         order.iter().enumerate().for_each(|(place, &spot)| places[spot] = place);
         let rows = order.iter().map(|&spot| {
@@ -41,7 +40,7 @@ impl Walk {
             let row = neighbours.iter().chain([(spot, 1.0)]);
             row.map(move |(other, weight)| (places[other], weight * share))
         });
-        let steps = SparseMatrix::from_rows(order.len(), rows)?;
+        let steps = Band::new(SparseMatrix::from_rows(order.len(), rows)?);
         Ok(Self { steps, order, places, monitor: monitor.clone() })
     }
 
@@ -53,9 +52,9 @@ impl Walk {
         gather(values, &self.places)
     }
 
-    /// `values` must be in the walk's order, and laid out row by row.
-    pub(super) fn start(&self, values: Array2<f32>) -> Smoothing<'_> {
-        Smoothing { walk: self, next: Array2::zeros(values.dim()), current: values, rounds: 0 }
+    /// `values` must be in the walk's order.
+    pub(super) fn start(&self, values: ArrayView2<f32>) -> Smoothing<'_> {
+        Smoothing::new(&self.steps, values, &self.monitor)
     }
 
     /// Enters the features, and gives each spot without counts the mean of the nearest spots that
@@ -77,7 +76,7 @@ impl Walk {
             features.row_mut(place).fill(0.0);
             measured[[place, 0]] = 0.0;
         }
-        let (mut sums, mut weights) = (self.start(features.clone()), self.start(measured));
+        let (mut sums, mut weights) = (self.start(features.view()), self.start(measured.view()));
         for rounds in [2, 8, MOST_ROUNDS] {
             let (sums, weights) = (sums.after(rounds)?, weights.after(rounds)?);
             for place in empty.extract_if(.., |place| weights[[*place, 0]] > 1e-20) {
@@ -103,7 +102,7 @@ impl Walk {
             if rng.random() { 1.0 } else { -1.0 }
         });
         let signs = self.enter(signs.view());
-        let (mut smoothed, mut spread) = (self.start(values.to_owned()), self.start(signs.clone()));
+        let (mut smoothed, mut spread) = (self.start(values), self.start(signs.view()));
         let (mut best, mut least_error) = (1, f64::INFINITY);
         for rounds in 1..=MOST_ROUNDS {
             let own_weight =
@@ -119,35 +118,6 @@ impl Walk {
             }
         }
         Ok(best)
-    }
-}
-
-/// Values on their way through a [`Walk`].
-pub(super) struct Smoothing<'a> {
-    walk: &'a Walk,
-    current: Array2<f32>,
-    next: Array2<f32>,
-    rounds: usize,
-}
-
-impl Smoothing<'_> {
-    /// Goes on until `rounds` rounds have been made in all.
-    pub(super) fn after(&mut self, rounds: usize) -> Result<ArrayView2<'_, f32>> {
-        while self.rounds < rounds {
-            self.walk.monitor.check()?;
-            let buffers = self.next.as_slice_mut().zip(self.current.as_slice());
-            let (next, current) = buffers.expect("the rows are contiguous");
-            let width = self.current.ncols();
-            let row = |place: usize| {
-                // Reading ahead in order fetches rows sooner than the jumps to neighbours would.
-                std::hint::black_box(current.get((place + 2 * TILE) * width).copied());
-                self.walk.steps.row(place)
-            };
-            sparse_product_into(next, row, current, width);
-            std::mem::swap(&mut self.current, &mut self.next);
-            self.rounds += 1;
-        }
-        Ok(self.current.view())
     }
 }
 
@@ -207,10 +177,10 @@ mod tests {
     }
 
     #[test]
-    fn a_slope_crosses_the_borders_of_tiles_unchanged() {
+    fn a_slope_stays_a_slope() {
         let (walk, positions) = chain(10_000);
         let slope = positions.mapv(|position| position as f32);
-        let smoothed = walk.leave(walk.start(walk.enter(slope.view())).after(5).unwrap());
+        let smoothed = walk.leave(walk.start(walk.enter(slope.view()).view()).after(5).unwrap());
         let inner = slope.iter().zip(&smoothed).filter(|(given, _)| (5.0..9995.0).contains(*given));
         assert_eq!(inner.filter(|&(given, found)| (given - found).abs() < 0.01).count(), 9990);
     }
