@@ -1,5 +1,7 @@
 //! The fuzzy weights of UMAP.
 
+use std::slice::IterMut;
+
 use histotope_core::Graph;
 use histotope_linalg::{exp, ln_1p, simd};
 use rayon::prelude::*;
@@ -38,32 +40,38 @@ impl Neighbours {
     /// If the lists are those of new points, which index another set.
     pub fn connectivities(&self) -> Result<Graph> {
         rayon::scope(|_| {
-            let weigh = |first: usize| {
-                let (mut weights, mut gaps) = (Vec::new(), Vec::new());
-                for first in (first..self.len().min(first + BLOCK)).step_by(LANES) {
+            let mut weights = vec![0.0; self.entries(0..self.len())];
+            let mut rest = &mut weights[..];
+            let block = |first: usize| {
+                let lists = first..self.len().min(first + BLOCK);
+                Some((rest.split_off_mut(..self.entries(lists.clone()))?, lists))
+            };
+            let blocks: Vec<_> = (0..self.len()).step_by(BLOCK).flat_map(block).collect();
+            blocks.into_par_iter().for_each(|(weights, lists)| {
+                let (mut weights, mut gaps) = (weights.iter_mut(), Vec::new());
+                for first in lists.step_by(LANES) {
                     let lists: [_; LANES] = std::array::from_fn(|lane| {
                         if first + lane < self.len() { self.distances(first + lane) } else { &[] }
                     });
                     simd(
                         #[inline(always)]
-                        || add_memberships(&lists, &mut gaps, &mut weights),
+                        || write_memberships(&lists, &mut gaps, &mut weights),
                     );
                 }
-                weights
-            };
-            let blocks: Vec<_> =
-                (0..self.len()).into_par_iter().step_by(BLOCK).map(weigh).collect();
-            let weights = blocks.concat();
-            drop(blocks);
+            });
             let directed = self.to_matrix(weights)?;
             Ok(Graph::from_directed(&directed, |low, high| high + low * (1.0 - high))?)
         })
     }
 }
 
-/// Adds weights that are 1 up to the nearest distinct neighbour and fall exponentially from there.
+/// Writes weights that are 1 up to the nearest distinct neighbour and fall exponentially from there.
 #[inline(always)]
-fn add_memberships(lists: &[&[f32]; LANES], gaps: &mut Vec<[f32; LANES]>, weights: &mut Vec<f32>) {
+fn write_memberships(
+    lists: &[&[f32]; LANES],
+    gaps: &mut Vec<[f32; LANES]>,
+    out: &mut IterMut<f32>,
+) {
     gaps.clear();
     // A negative gap marks the end of a short list.
     gaps.resize(lists.iter().map(|list| list.len()).max().unwrap_or(0), [-1.0; LANES]);
@@ -85,7 +93,7 @@ fn add_memberships(lists: &[&[f32]; LANES], gaps: &mut Vec<[f32; LANES]>, weight
         }
     }
     for (lane, list) in lists.iter().enumerate() {
-        weights.extend(gaps[..list.len()].iter().map(|weights| weights[lane]));
+        gaps[..list.len()].iter().zip(&mut *out).for_each(|(weights, out)| *out = weights[lane]);
     }
 }
 

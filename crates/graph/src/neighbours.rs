@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use histotope_core::{Graph, SparseMatrix};
+use rayon::prelude::*;
 
 use crate::Result;
 use crate::batch::{Batch, concatenate, in_order};
@@ -70,7 +71,13 @@ impl Neighbours {
     /// The lists as the rows of a matrix, given a value for each neighbour in order.
     pub(crate) fn to_matrix(&self, values: Vec<f32>) -> Result<SparseMatrix> {
         let shape = (self.len(), self.candidates);
-        Ok(SparseMatrix::from_csr(shape, self.offsets.clone(), self.indices.clone(), values)?)
+        let columns = self.indices.par_iter().copied().with_min_len(1 << 16).collect();
+        Ok(SparseMatrix::from_csr(shape, self.offsets.clone(), columns, values)?)
+    }
+
+    /// How many neighbours these lists hold.
+    pub(crate) fn entries(&self, lists: Range<usize>) -> usize {
+        self.offsets[lists.end] - self.offsets[lists.start]
     }
 
     /// Puts the lists of all batches in order. A point that is in none has no neighbours.
