@@ -109,6 +109,13 @@ fn repeated_names_stay_apart() {
 }
 
 #[test]
+fn a_spot_without_a_name_takes_the_number_of_its_row() {
+    let folder = Folder::new();
+    let table = folder.write("cells.csv", "barcode,x,y,MBP,PCP4\n,0,0,3,1\nb,1,0,0,2\n,2,0,5,0\n");
+    assert_eq!(read(table).unwrap().spot_names(), ["0", "b", "2"]);
+}
+
+#[test]
 fn a_running_number_is_not_taken_for_an_identifier() {
     let positions = ",cell,x,y\n0,1,10,0\n1,0,20,0\n";
     assert_eq!(read_pair("cell,A\n0,5\n1,6\n", positions).unwrap().positions()[[0, 0]], 20.0);
