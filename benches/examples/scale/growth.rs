@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
-use histotope::Pipeline;
+use histotope::core::median;
 use histotope::metrics::adjusted_rand_index;
+use histotope::{Labels, Pipeline};
 use histotope_benches::{DOMAINS, Result, STAGES, Stage, Workload};
 use peak_alloc::PeakAlloc;
 
@@ -14,6 +15,8 @@ static HEAP: PeakAlloc = PeakAlloc;
 
 /// The best counts, at both sizes.
 const RUNS: usize = 3;
+/// An encoder's score is the median over this many.
+const SEEDS: u64 = 5;
 const MOST_GROWTH: f64 = 13.0;
 /// The two slides are different draws, so their scores differ by about this much.
 const CHANCE: f64 = 0.01;
@@ -60,10 +63,15 @@ fn measure((name, stage): &Stage, workload: &Workload) -> Result<Cost> {
         seconds = seconds.min(start.elapsed().as_secs_f64());
         (peak, labels) = (HEAP.peak_usage() - before, found);
     }
-    // An encoder is scored by the domains of its whole pipeline.
-    if let Ok(model) = name.parse() {
-        labels = Some(Pipeline::new().model(model).domains(DOMAINS).run(&workload.tissue)?.labels);
-    }
-    let ari = labels.map(|labels| adjusted_rand_index(&workload.truth, &labels)).transpose()?;
+    let score = |labels: &Labels| adjusted_rand_index(&workload.truth, labels);
+    let ari = match name.parse() {
+        // An encoder is scored by the domains of its whole pipeline.
+        Ok(model) => {
+            let pipeline = Pipeline::new().model(model).domains(DOMAINS);
+            let at = |seed| Ok(score(&pipeline.clone().seed(seed).run(&workload.tissue)?.labels)?);
+            median(&mut (0..SEEDS).map(at).collect::<Result<Vec<_>>>()?)
+        }
+        Err(_) => labels.as_ref().map(score).transpose()?,
+    };
     Ok(Cost { seconds, mebibytes: peak as f64 / f64::from(1 << 20), ari })
 }
