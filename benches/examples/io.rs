@@ -64,17 +64,21 @@ fn in_memory(tissue: &Tissue) -> Result<Tissue> {
     Ok(Tissue::named(tissue.expression().clone(), tissue.positions().to_owned(), spots, genes)?)
 }
 
-/// The time to write a tissue with domains and an embedding. As for the peer, each run has a new file.
+/// The time to write a tissue with domains and an embedding. As for the peer, each run has a new
+/// file in the memory that the last one freed: a virtual machine is slow to give any more.
 fn writing(tissue: &Tissue) -> Result<f64> {
-    let (spots, folder, mut runs) = (tissue.spot_count(), tempfile::tempdir()?, 0);
+    let spots = tissue.spot_count();
     let additions = Additions::new()
         .obs("domain", Column::Category(Labels::numbered((0..spots).map(|spot| spot % 7), 7)?))
         .obsm("X_histotope", Array2::<f32>::ones((spots, 30)));
-    let (seconds, written) = best_seconds(|| {
-        runs += 1;
-        write_h5ad(tissue, &additions, folder.path().join(format!("{runs}.h5ad")))
-    });
-    Ok(written.map(|()| seconds)?)
+    let write = || -> Result<_> {
+        let folder = tempfile::tempdir()?;
+        write_h5ad(tissue, &additions, folder.path().join("result.h5ad"))?;
+        Ok(folder)
+    };
+    write()?;
+    let (seconds, written) = best_seconds(write);
+    written.map(|_| seconds)
 }
 
 /// The memory that reading takes, measured in a process of its own.

@@ -3,7 +3,6 @@
 Usage: io_readers.py FOLDER CELLS FORMAT...
 """
 
-import itertools
 import json
 import sys
 import tempfile
@@ -124,11 +123,17 @@ def gem(data: Any, folder: Path) -> Callable[[], Any]:
 
 def writing(data: Any) -> float:
     """The time to write the section with domains and an embedding, to a new file in each run."""
-    result, runs = data.copy(), itertools.count()
+    result = data.copy()
     result.obs["domain"] = pd.Categorical((np.arange(data.n_obs) % 7).astype(str))
     result.obsm["X_histotope"] = np.ones((data.n_obs, 30), "f4")
-    with tempfile.TemporaryDirectory() as folder:
-        return best_seconds(lambda: result.write_h5ad(Path(folder, f"{next(runs)}.h5ad")))
+
+    def write() -> tempfile.TemporaryDirectory[str]:
+        folder = tempfile.TemporaryDirectory()
+        result.write_h5ad(Path(folder.name, "result.h5ad"))
+        return folder
+
+    write()
+    return best_seconds(write)
 
 
 FORMATS: dict[str, Callable[[Any, Path], Callable[[], Any]]] = {

@@ -9,6 +9,8 @@ def best_seconds(work: Callable[[], object]) -> float:
     times: list[float] = []
     while len(times) < 5 and sum(times) <= 1:
         start = time.perf_counter()
-        work()
+        result = work()
         times.append(time.perf_counter() - start)
+        # Freeing it is no part of the work.
+        del result
     return min(times)

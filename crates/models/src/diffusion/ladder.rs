@@ -1,7 +1,7 @@
 //! The scales of the views.
 
 use histotope_core::{Labels, Persist, State};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Zip};
 
 use super::walk::{MOST_ROUNDS, Walk};
 use crate::Result;
@@ -39,7 +39,8 @@ impl Ladder {
         let (count, width) = values.dim();
         let mut smoothing = walk.start(values.view());
         drop(values);
-        let local = (0..VIEWS).map(|view| Ok(smoothing.after(rung(view))?.to_owned()));
+        let copy = |values: ArrayView2<f32>| Zip::from(values).par_map_collect(|&value| value);
+        let local = (0..VIEWS).map(|view| Ok(copy(smoothing.after(rung(view))?)));
         let local = local.collect::<Result<Vec<_>>>()?;
         let mut pair = Array2::zeros((count, 2 * width));
         let view = |(view, local): (usize, Array2<f32>)| {
