@@ -9,6 +9,7 @@ imports, reading, writing and a first run on a few spots that compiles its numba
 
 import contextlib
 import json
+import re
 import resource
 import subprocess
 import sys
@@ -136,10 +137,11 @@ def peer(name: str, path: str) -> dict[str, float]:
 def command(arguments: list[str]) -> dict[str, float]:
     start = time.perf_counter()
     said = subprocess.check_output(arguments, text=True)
+    score = re.search(r"ARI (\S+), NMI", said)
     return {
         "seconds": time.perf_counter() - start,
         "mebibytes": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024,
-        "ari": float(said.split("ARI ")[1].split(",")[0]),
+        **({"ari": float(score[1])} if score else {}),
     }
 
 

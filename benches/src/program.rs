@@ -25,9 +25,13 @@ impl Program {
     /// The `seconds`, peak `mebibytes` and `ari` of one run on a file with `obs["truth"]`.
     pub fn run(&self, file: &Path, model: Model, domains: usize) -> Result<Timings> {
         let (out, domains) = (tempfile::tempdir()?, domains.to_string());
-        let [program, file, out] = [&self.0, file, out.path()].map(Path::to_string_lossy);
+        let [file, out] = [file, out.path()].map(Path::to_string_lossy);
         let options = ["--out", &out, "--model", model.name(), "--domains", &domains];
-        let command = ["command", &program, "run", &file, "--truth", "truth"];
-        run_peer("domains.py", command.iter().chain(&options))
+        self.measure(&[&["run", &file, "--truth", "truth"], &options[..]].concat())
+    }
+
+    /// The `seconds` and peak `mebibytes` of one command, and its `ari` if it prints one as `run` does.
+    pub fn measure(&self, arguments: &[&str]) -> Result<Timings> {
+        run_peer("domains.py", ["command", &self.0.to_string_lossy()].iter().chain(arguments))
     }
 }
