@@ -72,23 +72,35 @@ fn lanczos_agrees() {
     assert_same_pairs("Lanczos", &ours.eigen, &lapack_eigen(&matrix, 8), [1e-12, 1e-6]);
 }
 
+/// Returns the products that it took.
+fn assert_graph_solver_agrees(name: &str, adjacency: Array2<f64>) -> usize {
+    let sparse = SparseMatrix::from_dense(adjacency.mapv(|it| it as f32).view()).unwrap();
+    let ours = NormalisedGraph::new(sparse).top_eigen(8, 1e-5, Seed(0), &Default::default());
+    let ours = ours.unwrap().unwrap();
+    assert!(ours.converged && ours.products > 1);
+    let roots = adjacency.sum_axis(Axis(0)).sqrt();
+    let theirs = lapack_eigen(&(adjacency / &roots / roots.insert_axis(Axis(1))), 8);
+    assert_same_pairs(name, &ours.eigen, &theirs, [1e-5, 1e-3]);
+    ours.products
+}
+
 #[test]
-fn the_graph_solver_agrees() {
-    const NODES: usize = 500;
-    // The eigenvalues of the long strip crowd together, which brings in multigrid.
-    for (name, stretch) in [("Chebyshev", 1.0), ("multigrid", 20.0)] {
-        let points = uniform(NODES, 2, 5) * ndarray::array![stretch, 0.01_f64.max(2.0 - stretch)];
-        let adjacency = Array2::from_shape_fn((NODES, NODES), |(from, to)| {
-            f64::from((&points.row(from) - &points.row(to)).pow2().sum() < 0.01 * stretch)
-        });
-        let sparse = SparseMatrix::from_dense(adjacency.mapv(|it| it as f32).view()).unwrap();
-        let ours = NormalisedGraph::new(sparse).top_eigen(8, 1e-5, Seed(0), &Default::default());
-        let ours = ours.unwrap().unwrap();
-        assert!(ours.converged && ours.products > 1);
-        let roots = adjacency.sum_axis(Axis(0)).sqrt();
-        let theirs = lapack_eigen(&(adjacency / &roots / roots.insert_axis(Axis(1))), 8);
-        assert_same_pairs(name, &ours.eigen, &theirs, [1e-5, 1e-3]);
-    }
+fn chebyshev_filters_agree() {
+    let points = uniform(500, 2, 5);
+    let adjacency = Array2::from_shape_fn((500, 500), |(from, to)| {
+        f64::from((&points.row(from) - &points.row(to)).pow2().sum() < 0.01)
+    });
+    assert_graph_solver_agrees("Chebyshev", adjacency);
+}
+
+#[test]
+fn multigrid_agrees() {
+    let weights = uniform(1000, 1, 6) + 0.5;
+    let path = Array2::from_shape_fn((1000, 1000), |(from, to)| {
+        f64::from(from.abs_diff(to) == 1) * weights[[from.min(to), 0]]
+    });
+    // Filters alone take several hundred products here.
+    assert!(assert_graph_solver_agrees("multigrid", path) < 200);
 }
 
 /// Compares with `dgesdd` of the matrix itself, which never forms a covariance.

@@ -17,7 +17,9 @@ const MAX_STEPS: usize = 40;
 const DEPENDENT: f64 = 1e-5;
 
 /// Rounding the matrix moves its eigenvalues by more than this.
-const ROUNDING: f64 = 1e-8;
+const LEAST_ERROR: f64 = 1e-8;
+/// Some steps past this, rounding builds up in the images and the vectors get worse again.
+const LEAST_ANGLE: f64 = 1e-4;
 
 /// What a step chooses from: the vectors, their preconditioned residuals, and their last moves.
 struct Basis {
@@ -48,17 +50,19 @@ pub(super) fn refine(
         let ([vectors, searched, _], [_, image, _]) = (&mut basis.parts, &mut basis.images);
         multigrid.solve(matrix, &residuals, searched, image);
         project_out(searched, vectors);
-        // Unlike the plain residual, this counts an error by how long it is, not by how rough.
+        // An error along an eigenvector of value μ has about the squared residual over μ as its energy.
+        // This is thus the residual if all error lay just beyond the block, where it matters most.
         let energies = overlaps(&[&residuals], &[searched]);
-        let errors =
-            energies.diag().mapv(|energy| (energy.abs() * values[dim.1 - 1].max(LEAK)).sqrt());
-        converged = goal.is_met(&errors, &(1.0 - &values), ROUNDING);
+        let beyond = values[dim.1 - 1].max(LEAK);
+        let errors = energies.diag().mapv(|energy| (energy.abs() * beyond).sqrt());
+        converged = goal.is_met(&errors, &(1.0 - &values), LEAST_ERROR.max(LEAST_ANGLE * beyond));
         if converged {
             break;
         }
         image.update(matrix, searched, searched, laplacian);
     }
     let [vectors, ..] = basis.parts;
+    // A step has two products in multigrid, and one for the image.
     Ok((vectors, converged, 3 * steps))
 }
 
@@ -66,9 +70,8 @@ impl Basis {
     /// The lowest eigenvalues within the span, and the weights of the parts in their vectors.
     fn best_mixing(&self) -> Option<(Array1<f64>, Array2<f32>)> {
         let width = self.parts[0].dim().1;
-        let all: Vec<_> = self.parts.iter().chain(&self.images).collect();
-        let both = overlaps(&all[..3], &all);
-        let (gram, projected) = both.view().split_at(Axis(1), 3 * width);
+        let (parts, images) = (self.parts.each_ref(), self.images.each_ref());
+        let (gram, projected) = (overlaps(&parts, &parts), overlaps(&parts, &images));
         let scales =
             gram.diag().mapv(|square| if square > 0.0 { square.sqrt().recip() } else { 0.0 });
         let scales = scales.insert_axis(Axis(1));

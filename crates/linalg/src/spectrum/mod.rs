@@ -20,7 +20,7 @@ const MAX_ROUNDS: usize = 50;
 /// The least gap that counts, as a share of the distance from 1.
 const LEAST_GAP: f64 = 0.01;
 /// Residuals that single precision cannot better.
-const ROUNDING: f64 = 2e-6;
+const LEAST_RESIDUAL: f64 = 2e-6;
 /// Multigrid takes over from a filter whose degree is this many times the vectors, since its own
 /// steps cost their square.
 const LONG_FILTER: usize = 5;
@@ -46,7 +46,10 @@ impl NormalisedGraph {
     /// `weights` are symmetric, and those that are stored are positive.
     pub fn new(weights: SparseMatrix) -> Self {
         let leaks = vec![0.0; weights.nrows()];
-        Self::leaking(weights, &leaks)
+        let mut graph = Self::leaking(weights, &leaks);
+        // The weights of coarser graphs are sums of products of these, and must not overflow.
+        graph.roots /= graph.roots.fold(f64::MIN_POSITIVE, |largest, root| root.max(largest));
+        graph
     }
 
     /// With `leaks` added to the strengths.
@@ -61,7 +64,7 @@ impl NormalisedGraph {
         Self { matrix, roots }
     }
 
-    /// The diagonal of `D^½`.
+    /// The diagonal of `D^½`, scaled to a largest value of 1.
     pub fn roots(&self) -> ArrayView1<'_, f64> {
         self.roots.view()
     }
@@ -70,10 +73,10 @@ impl NormalisedGraph {
     ///
     /// Subspace iteration with Chebyshev filters orthogonalises only once in many products, which
     /// are cheap for a graph. But it slows as the eigenvalues crowd towards 1, as they do in a large
-    /// one, and LOBPCG with multigrid, whose steps do not grow in number, then takes over. Either
-    /// ends when each vector is within an angle of about `tolerance` of the wanted ones.
+    /// one. For up to 51 pairs, LOBPCG with multigrid then takes over, whose steps do not grow in
+    /// number. Either ends when each vector is within an angle of about `tolerance` of the wanted ones.
     /// Rounding can prevent that where a vector lies mostly on one node with hundreds of edges.
-    /// It holds up to seven blocks of about `1.25 · count` vectors.
+    /// It holds about eight blocks of `1.25 · count` vectors, and the coarser graphs.
     ///
     /// # Errors
     /// If `monitor` is cancelled.
@@ -109,7 +112,7 @@ impl NormalisedGraph {
             let Some((values, vectors, residuals)) = rayleigh_ritz(matrix, block) else {
                 return Ok(None);
             };
-            converged |= goal.is_met(&residuals, &values, ROUNDING);
+            converged |= goal.is_met(&residuals, &values, LEAST_RESIDUAL);
             rounds += 1;
             if converged || rounds == MAX_ROUNDS {
                 let vectors = vectors.slice(s![.., ..count]).mapv(f64::from);
@@ -129,11 +132,11 @@ struct Goal {
 }
 
 impl Goal {
-    /// `values` are those of the whole block. Residuals up to `rounding` always pass.
-    fn is_met(self, residuals: &Array1<f64>, values: &Array1<f64>, rounding: f64) -> bool {
+    /// `values` are those of the whole block. Residuals up to `least` always pass.
+    fn is_met(self, residuals: &Array1<f64>, values: &Array1<f64>, least: f64) -> bool {
         let (last, cut) = (values[self.count.max(1) - 1], values[values.len() - 1]);
         // An eigenvalue that repeats beyond the block leaves no gap, and any of its vectors will do.
         let allowed = self.tolerance * (last - cut).max(LEAST_GAP * (1.0 - last));
-        residuals.iter().take(self.count).all(|&residual| residual <= allowed.max(rounding))
+        residuals.iter().take(self.count).all(|&residual| residual <= allowed.max(least))
     }
 }

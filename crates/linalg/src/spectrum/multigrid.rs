@@ -63,6 +63,7 @@ impl Multigrid {
         let mut coarse = Block::zeros((self.gather.nrows(), load.dim().1));
         coarse.multiply(&self.gather, scratch);
         let coarse = self.solve_coarse(coarse);
+        // The last step of relaxation reads one copy of the corrected solution while it changes the other.
         let corrected = |_, correction, load| DAMPING * load + BOOST * correction;
         scratch.update(&self.spread, &coarse, load, corrected);
         solution.update(&self.spread, &coarse, load, corrected);

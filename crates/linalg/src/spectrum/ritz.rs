@@ -16,7 +16,8 @@ pub(super) fn rayleigh_ritz(
     let image = sparse_product(matrix, block.view());
     // The first whitening leaves the rounding of an ill-conditioned product behind.
     let whitening = whitening(block.view())?;
-    let projected = whitening.t().dot(&overlaps(block.view(), image.view())).dot(&whitening);
+    let projected =
+        whitening.t().dot(&wide_inner_product(block.view(), image.view())).dot(&whitening);
     let Eigen { values, vectors } = symmetric_eigen(projected.view())?;
     let rotation = whitening.dot(&vectors).mapv(|x| x as f32);
     let block = product(block.view(), rotation.view());
@@ -32,12 +33,12 @@ pub(super) fn rayleigh_ritz(
 
 /// The matrix that makes the columns of `block` orthonormal.
 fn whitening(block: ArrayView2<f32>) -> Option<Array2<f64>> {
-    let Eigen { values, vectors } = symmetric_eigen(overlaps(block, block).view())?;
+    let Eigen { values, vectors } = symmetric_eigen(wide_inner_product(block, block).view())?;
     Some(vectors / values.mapv(|value| value.max(1e-14 * values[0]).sqrt()))
 }
 
 /// `leftᵀ · right` in double precision.
-fn overlaps(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f64> {
+fn wide_inner_product(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f64> {
     let part = |rows: std::ops::Range<usize>| {
         let widen =
             |all: ArrayView2<f32>| all.slice_axis(Axis(0), rows.clone().into()).mapv(f64::from);

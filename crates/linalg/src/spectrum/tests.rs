@@ -56,7 +56,7 @@ fn more_parts_than_vectors_give_any_of_them() {
 fn loops_hubs_and_faint_edges_do_not_derail_it() {
     // Three rings, of which two are barely joined; a node with a loop; and a star.
     let others = [(0, 1000, 1e-12), (3000, 3000, 1.0)].into_iter();
-    let star = (3002..3040).map(|leaf| (3001, leaf, 1e4));
+    let star = (3002..3040).map(|leaf| (3001, leaf, 1e38));
     let found = solved(3040, rings(3, 1000).chain(others).chain(star));
     assert_values(&found, [[1.0; 5], [(TAU / 1000.0).cos(); 5]].concat());
 }
