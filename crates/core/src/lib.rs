@@ -33,7 +33,7 @@ mod tissue;
 mod value_kind;
 
 pub use error::{Error, Result};
-pub use graph::Graph;
+pub use graph::{Graph, connected_parts};
 pub use histology::{Histology, ImageSource, Region};
 pub use labels::Labels;
 pub use monitor::{Monitor, Progress};

@@ -177,21 +177,9 @@ pub(crate) fn components<I: Iterator<Item = u32>>(
     nodes: usize,
     joined: impl Fn(usize) -> I,
 ) -> (Vec<u32>, usize) {
-    let (mut groups, mut count, mut stack) = (vec![u32::MAX; nodes], 0, Vec::new());
-    for root in 0..nodes {
-        if groups[root] != u32::MAX {
-            continue;
-        }
-        groups[root] = count;
-        stack.push(root as u32);
-        while let Some(node) = stack.pop() {
-            for other in joined(node as usize) {
-                if groups[other as usize] == u32::MAX {
-                    groups[other as usize] = count;
-                    stack.push(other);
-                }
-            }
-        }
+    let (mut groups, mut count) = (vec![0; nodes], 0);
+    for part in histotope_core::connected_parts(nodes, 0..nodes, joined) {
+        part.into_iter().for_each(|node| groups[node] = count);
         count += 1;
     }
     (groups, count as usize)

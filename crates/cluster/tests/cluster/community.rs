@@ -26,16 +26,7 @@ fn modularity_by_definition(graph: &Graph, labels: &Labels, resolution: f64) -> 
 }
 
 fn is_connected(graph: &Graph) -> bool {
-    let mut reached = vec![0];
-    for next in 0.. {
-        let Some(&node) = reached.get(next) else { break };
-        for (other, _) in graph.neighbours(node).iter() {
-            if !reached.contains(&other) {
-                reached.push(other);
-            }
-        }
-    }
-    reached.len() == graph.node_count()
+    graph.parts(0..graph.node_count()).count() == 1
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! An undirected, weighted graph over spots.
 
+mod parts;
 mod symmetry;
 
+pub use self::parts::connected_parts;
 use crate::{Error, Result, Row, SparseMatrix, check};
 
 /// An undirected graph with positive weights and no self-loops.
@@ -117,16 +119,8 @@ impl Graph {
         &self,
         starts: impl IntoIterator<Item = usize>,
     ) -> impl Iterator<Item = Vec<usize>> {
-        let mut seen = vec![false; self.node_count()];
-        starts.into_iter().filter_map(move |start| {
-            let mut is_new = |node: &usize| !std::mem::replace(&mut seen[*node], true);
-            let (mut part, mut next) = (vec![Some(start).filter(&mut is_new)?], 0);
-            while let Some(&node) = part.get(next) {
-                let others = self.neighbours(node).columns.iter().map(|&other| other as usize);
-                part.extend(others.filter(&mut is_new));
-                next += 1;
-            }
-            Some(part)
+        connected_parts(self.node_count(), starts, |node| {
+            self.neighbours(node).columns.iter().copied()
         })
     }
 

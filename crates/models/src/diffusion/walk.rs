@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::smoothing::{Band, Smoothing};
 use crate::{Result, Spots};
 
-/// The neighbours in the walk's order that are sorted by their degree.
+/// How many consecutive spots of the walk's order are sorted by their degree.
 const RUN: usize = 1024;
 /// The largest base scale.
 pub(super) const MOST_ROUNDS: usize = 32;
