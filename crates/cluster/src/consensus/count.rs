@@ -94,11 +94,8 @@ impl DomainCount {
     /// If a setting is out of range, too few spots are distinct even for the fewest domains, or the
     /// work is cancelled.
     pub fn fit(&self, views: &Views) -> Result<Stability> {
-        if !views.has_evidence {
-            return Ok(Stability::new(self.fewest, &self.agreements(views)?));
-        }
         let consensus = Consensus::default().seed(self.seed.0).monitor(self.monitor.clone());
-        Ok(self.fit_consensus(views, &consensus)?.0)
+        Ok(self.choose(views, &consensus)?.0)
     }
 
     /// Like [`fit`](Self::fit), and also finds the domains: by `consensus`, at the best number.
@@ -110,16 +107,30 @@ impl DomainCount {
         views: &Views,
         consensus: &Consensus,
     ) -> Result<(Stability, ConsensusFit)> {
+        let (stability, tested) = self.choose(views, consensus)?;
+        let found =
+            tested.map_or_else(|| consensus.clone().domains(stability.best()).fit(views), Ok)?;
+        Ok((stability, found))
+    }
+
+    /// The scores, and the domains at the best number if they had to be tested.
+    fn choose(
+        &self,
+        views: &Views,
+        consensus: &Consensus,
+    ) -> Result<(Stability, Option<ConsensusFit>)> {
         let mut agreements = self.agreements(views)?;
         loop {
             let stability = Stability::new(self.fewest, &agreements);
             let best = stability.best();
-            let found = consensus.clone().domains(best).fit(views)?;
+            if !views.has_evidence || best == self.fewest {
+                return Ok((stability, None));
+            }
             // Bands along sharp borders are as stable as any domain.
-            let is_tested = views.has_evidence && best > self.fewest;
-            let distinct = if is_tested { distinct_count(&found.labels, views)? } else { best };
+            let found = consensus.clone().domains(best).fit(views)?;
+            let distinct = distinct_count(&found.labels, views)?;
             if distinct == best {
-                return Ok((stability, found));
+                return Ok((stability, Some(found)));
             }
             agreements.truncate(distinct.max(self.fewest) + 1 - self.fewest);
         }

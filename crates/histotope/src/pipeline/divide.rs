@@ -2,7 +2,7 @@
 
 use histotope_cluster::{Clusterer, ConsensusFit, Stability, Views};
 use histotope_core::ndarray::{Array2, ArrayView2};
-use histotope_core::{Graph, Labels, Seed, Tissue};
+use histotope_core::{Graph, Labels, Seed, Tissue, check};
 use histotope_metrics::morans_i_dense;
 use histotope_models::{Diffusion, Encoding};
 use histotope_preprocess::Pca;
@@ -31,14 +31,16 @@ impl Pipeline {
     ) -> Result<(Division, Assigner)> {
         let (views, unsmoothed) = (std::mem::take(&mut encoding.views), encoding.unsmoothed.take());
         let embedding = encoding.embedding.view();
+        check::finite("embedding", embedding)?;
         let patternless = unsmoothed.as_ref().map(|it| lacks_pattern(it, &layout.graph));
         let note = patternless.transpose()?.unwrap_or(false).then_some(NO_PATTERN);
-        let given = settings.domains.or(note.map(|_| 1));
-        let stage = if given.is_some() { "clustering" } else { "choosing the number of domains" };
+        let known = settings.domains.or(note.map(|_| 1));
+        let stage = if known.is_some() { "clustering" } else { "choosing the number of domains" };
         self.monitor.report(stage, 0, 1)?;
 
-        let (found, stability) = match given {
+        let (found, stability) = match known {
             Some(domains) if !self.uses_consensus(settings) => {
+                drop((views, unsmoothed));
                 (self.cluster(embedding, domains, settings)?, None)
             }
             _ => {
@@ -48,7 +50,7 @@ impl Pipeline {
                 if let Some(unsmoothed) = &unsmoothed {
                     views = views.with_evidence(unsmoothed.view())?;
                 }
-                self.cluster_with_views(&views, embedding, given, settings)?
+                self.cluster_with_views(&views, embedding, known, settings)?
             }
         };
         let Clusters { labels, confidence, predictor } = found;
@@ -67,13 +69,13 @@ impl Pipeline {
         &self,
         views: &Views,
         embedding: ArrayView2<f32>,
-        given: Option<usize>,
+        known: Option<usize>,
         settings: &Settings,
     ) -> Result<(Clusters, Option<Stability>)> {
         let (seed, monitor) = (settings.seed.0, || self.monitor.clone());
         let consensus = settings.consensus.clone().seed(seed).monitor(monitor());
         let count = settings.domain_count.clone().seed(seed).monitor(monitor());
-        if let Some(domains) = given {
+        if let Some(domains) = known {
             Ok((consensus.domains(domains).fit(views)?.into(), None))
         } else if self.uses_consensus(settings) {
             let (stability, found) = count.fit_consensus(views, &consensus)?;
