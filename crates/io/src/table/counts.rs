@@ -70,8 +70,9 @@ pub(crate) fn read(stream: Stream, elsewhere: Elsewhere, reader: &Reader) -> Res
         None => (0..wide.matrix.nrows()).map(|row| row.to_string()).collect(),
     };
     if uses_own {
-        let name =
-            |(row, name): (usize, String)| if name.is_empty() { row.to_string() } else { name };
+        let name = |(row, name): (usize, String)| {
+            if name.is_empty() { format!("unnamed-{row}") } else { name }
+        };
         let rows = rows.into_iter().enumerate().map(name).collect();
         let Located { positions, table, description } =
             positions::from_columns(&wide.labels, &own, key)?;

@@ -112,7 +112,7 @@ fn repeated_names_stay_apart() {
 fn a_spot_without_a_name_takes_the_number_of_its_row() {
     let folder = Folder::new();
     let table = folder.write("cells.csv", "barcode,x,y,MBP,PCP4\n,0,0,3,1\nb,1,0,0,2\n,2,0,5,0\n");
-    assert_eq!(read(table).unwrap().spot_names(), ["0", "b", "2"]);
+    assert_eq!(read(table).unwrap().spot_names(), ["unnamed-0", "b", "unnamed-2"]);
 }
 
 #[test]
