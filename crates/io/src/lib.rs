@@ -65,4 +65,4 @@ pub use picture::open_image;
 pub use reader::{Reader, read};
 pub use stored::Stored;
 pub use summary::{InputSummary, SectionSummary, Summary};
-pub use write::{Additions, update_h5ad, write_csv, write_h5ad, write_parquet};
+pub use write::{Additions, REPLACING, update_h5ad, write_csv, write_h5ad, write_parquet};

@@ -113,9 +113,11 @@ fn a_later_analysis_that_is_stopped_changes_every_file_or_none() {
         result.monitor(cancelling_at(stage)).update()
     };
     let before = contents(folder.path());
-    assert!(stop_at("writing the results").unwrap_err().is_cancelled());
-    assert!(contents(folder.path()) == before);
-    stop_at(REPLACING).unwrap();
+    for stage in ["analysing", "writing the results", REPLACING] {
+        assert!(stop_at(stage).unwrap_err().is_cancelled(), "{stage}");
+        assert!(contents(folder.path()) == before, "{stage}");
+    }
+    stop_at("no such stage").unwrap();
     let after = contents(folder.path());
     for file in [RESULT, SPOTS, REPORT].map(|name| folder.path().join(name)) {
         assert!(after[&file] != before[&file], "{file:?}");

@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Analysed, Analysis, Modalities};
-use crate::output::{EMBEDDING, FORMAT_VERSION, Output, REPLACING, RESULT};
+use crate::error::unless_cancelled;
+use crate::output::{EMBEDDING, FORMAT_VERSION, Output, RESULT};
 use crate::{Domains, Error, FittedPipeline, Result, Settings};
 
 /// The folder of an earlier result, to which analyses can be added without finding the domains again.
@@ -104,11 +105,9 @@ impl<'a> StoredResult<'a> {
         // The h5ad is replaced where it lies, so it has to wait until the other files are whole.
         let nothing_more = |_: &Analysed, _: &Path| Ok(());
         output.write_with(&self.folder, spots, nothing_more, |analysed, staging| {
-            self.monitor.check()?;
             let record = Additions::new().result(true).uns("histotope", self.record.clone());
-            update_h5ad(self.tissue, &analysed.add_to(record)?)?;
-            // To stop now would leave the files of two results side by side.
-            let _ = self.monitor.report(REPLACING, 0, 1);
+            let updated = update_h5ad(self.tissue, &analysed.add_to(record)?, &self.monitor);
+            unless_cancelled(&self.monitor, updated.map_err(Error::from))?;
             staging.commit(self.tissue, || Ok(()))
         })
     }

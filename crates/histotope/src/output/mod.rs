@@ -9,6 +9,7 @@ mod staging;
 use std::path::Path;
 
 use histotope_core::{Column, Monitor, Table, Tissue};
+pub use histotope_io::REPLACING;
 use histotope_io::{check_output, write_atomically, write_csv, write_h5ad, write_parquet};
 use histotope_preprocess::LogNormalised;
 use histotope_report::TissueMap;
@@ -38,9 +39,6 @@ pub const REPORT: &str = "report.html";
 pub const PICTURE: &str = "domains.png";
 /// The folder for the plots that an [`Analysis`](crate::Analysis) asks for.
 pub const PLOTS: &str = "plots";
-
-/// The stage that an [`Output`] reports last. Its files are then moved into place, which takes a moment.
-pub const REPLACING: &str = "putting the files in place";
 
 /// Writes a folder with every file of a result. They are written aside, and take the place of
 /// an earlier result only when all are whole.

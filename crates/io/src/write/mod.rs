@@ -14,7 +14,7 @@ mod tables;
 
 use std::path::Path;
 
-use histotope_core::Tissue;
+use histotope_core::{Monitor, Tissue};
 use rust_hdf5::H5File;
 
 pub use self::additions::Additions;
@@ -23,6 +23,9 @@ pub use self::tables::{write_csv, write_parquet};
 use crate::error::{Convert, guarded};
 use crate::origin::{Origin, Pinned, Source};
 use crate::{Error, Result, atomic, check_output};
+
+/// The stage that is reported last, just before new files take the place of earlier ones.
+pub const REPLACING: &str = "putting the files in place";
 
 /// Writes the input of `tissue` whole, with every spot in its order, plus `additions`.
 ///
@@ -70,19 +73,20 @@ pub fn write_h5ad(tissue: &Tissue, additions: &Additions, path: impl AsRef<Path>
 /// Adds to the very h5ad that `tissue` was read from, as when a stored result is extended.
 ///
 /// Earlier additions of the same names are replaced; anything else is kept as by [`write_h5ad`].
-/// The file is copied, so this takes as long as writing it.
+/// The file is copied, so this takes as long as writing it. Then `monitor` hears of [`REPLACING`],
+/// and unless it is cancelled, the copy takes the file's place.
 ///
 /// ```no_run
 /// use histotope_io::{Additions, update_h5ad};
 ///
 /// let tissue = histotope_io::read("result.h5ad")?;
-/// update_h5ad(&tissue, &Additions::new().uns("note", "frontal cortex"))?;
+/// update_h5ad(&tissue, &Additions::new().uns("note", "frontal cortex"), &Default::default())?;
 /// # Ok::<(), histotope_io::Error>(())
 /// ```
 ///
 /// # Errors
 /// As [`write_h5ad`], and unless the tissue was read from one h5ad that has not changed since.
-pub fn update_h5ad(tissue: &Tissue, additions: &Additions) -> Result<()> {
+pub fn update_h5ad(tissue: &Tissue, additions: &Additions, monitor: &Monitor) -> Result<()> {
     let pinned: &Pinned = only_source(tissue).and_then(Source::pinned).ok_or_else(|| {
         Error::unsupported("updating an input other than one h5ad", "write a new file instead")
     })?;
@@ -97,7 +101,8 @@ pub fn update_h5ad(tissue: &Tissue, additions: &Additions) -> Result<()> {
         }
         file.set_permissions(path.metadata()?.permissions())?;
         // This becomes the only copy, so it must be on the disk before the old one goes.
-        Ok(file.sync_all()?)
+        file.sync_all()?;
+        Ok(monitor.report(REPLACING, 0, 1)?)
     })
 }
 

@@ -44,7 +44,7 @@ fn an_update_replaces_only_our_own_elements() {
     written(&read(fixture("everything.h5ad")).unwrap(), &folder);
     let (path, ones) = (folder.path("result.h5ad"), Column::Integer(vec![1; SPOTS]));
     let more = Additions::new().obs("domain", ones.clone()).obs("layer", ones.clone());
-    update_h5ad(&read(&path).unwrap(), &more).unwrap();
+    update_h5ad(&read(&path).unwrap(), &more, &Default::default()).unwrap();
     let obs = Stored::open(&path).unwrap().obs().unwrap();
     assert_eq!(obs.column("domain").unwrap(), &ones);
     assert!(obs.column("layer_input").is_ok() && obs.column("domain_input_2").is_err());
@@ -97,7 +97,7 @@ fn a_result_is_read_as_its_input_was() {
     let tissue =
         Reader::new().layer("spliced").values(kind).read(fixture("everything.h5ad")).unwrap();
     written(&tissue, &folder);
-    update_h5ad(&read(&path).unwrap(), &Additions::new()).unwrap();
+    update_h5ad(&read(&path).unwrap(), &Additions::new(), &Default::default()).unwrap();
     let again = read(&path).unwrap();
     assert_eq!((again.expression(), again.value_kind()), (tissue.expression(), kind));
     assert!(Reader::new().layer("counts").read(&path).unwrap().value_kind().is_linear());
