@@ -52,7 +52,7 @@ impl Block {
         matrix: &SparseMatrix,
         source: &Self,
         other: &Self,
-        rule: impl Fn(f32, f32, f32) -> f32 + Sync,
+        rule: impl Fn(f32, f32, f32) -> f32 + Copy + Sync,
     ) {
         let (width, source) = (self.dim.1, &*source.values);
         let tasks =
@@ -60,7 +60,7 @@ impl Block {
         tasks.enumerate().for_each(|(task, (values, others))| {
             simd(
                 #[inline(always)]
-                || {
+                move || {
                     let mut images = vec![0.0; values.len()];
                     for (row, image) in (task * ROWS..).zip(images.chunks_exact_mut(width)) {
                         combine_rows(image, matrix.row(row), source);

@@ -30,7 +30,7 @@ pub(super) fn filter(
     for step in 0..degree_for(cut) {
         monitor.check()?;
         let (scale, centre) = ((if step == 0 { 1.0 } else { 2.0 } / radius) as f32, centre as f32);
-        previous.update(matrix, &current, &current, |previous, image, current| {
+        previous.update(matrix, &current, &current, move |previous, image, current| {
             scale * (image - centre * current) - previous
         });
         std::mem::swap(&mut previous, &mut current);
