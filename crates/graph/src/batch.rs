@@ -49,6 +49,17 @@ pub(crate) fn in_order<'a, T>(
     lists
 }
 
+/// Cuts the `entries` of lists that start at `offsets` into blocks of `size` lists, to be written in parallel.
+pub(crate) fn in_blocks<'a, T>(
+    offsets: &[usize],
+    mut entries: &'a mut [T],
+    size: usize,
+) -> Vec<&'a mut [T]> {
+    let lists = offsets.len() - 1;
+    let room = |first: usize| offsets[lists.min(first + size)] - offsets[first];
+    (0..lists).step_by(size).flat_map(|first| entries.split_off_mut(..room(first))).collect()
+}
+
 /// The offsets and entries of `lists`, each followed by the `additions` to it, which are sorted by list.
 pub(crate) fn concatenate<T: Copy + Default + Send + Sync>(
     lists: &[&[T]],
@@ -58,10 +69,7 @@ pub(crate) fn concatenate<T: Copy + Default + Send + Sync>(
     additions.iter().for_each(|&(list, _)| offsets[list as usize + 1] += 1);
     lists.iter().enumerate().for_each(|(at, list)| offsets[at + 1] += offsets[at] + list.len());
     let mut entries = vec![T::default(); offsets[lists.len()]];
-    let mut rest = &mut entries[..];
-    let room = |first: usize| offsets[lists.len().min(first + BLOCK)] - offsets[first];
-    let blocks = (0..lists.len()).step_by(BLOCK).map(|first| rest.split_off_mut(..room(first)));
-    let blocks: Vec<_> = blocks.flatten().collect();
+    let blocks = in_blocks(&offsets, &mut entries, BLOCK);
     blocks.into_par_iter().zip(lists.par_chunks(BLOCK)).enumerate().for_each(
         |(at, (out, lists))| {
             // The lists lie all over memory. Read in one tight loop, their cache misses overlap.

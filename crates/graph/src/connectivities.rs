@@ -6,6 +6,7 @@ use histotope_core::Graph;
 use histotope_linalg::{exp, ln_1p, simd};
 use rayon::prelude::*;
 
+use crate::batch::in_blocks;
 use crate::{Neighbours, Result};
 
 /// No kernel is narrower than this share of the mean distance.
@@ -40,16 +41,11 @@ impl Neighbours {
     /// If the lists are those of new points, which index another set.
     pub fn connectivities(&self) -> Result<Graph> {
         rayon::scope(|_| {
-            let mut weights = vec![0.0; self.entries(0..self.len())];
-            let mut rest = &mut weights[..];
-            let block = |first: usize| {
-                let lists = first..self.len().min(first + BLOCK);
-                Some((rest.split_off_mut(..self.entries(lists.clone()))?, lists))
-            };
-            let blocks: Vec<_> = (0..self.len()).step_by(BLOCK).flat_map(block).collect();
-            blocks.into_par_iter().for_each(|(weights, lists)| {
+            let mut weights = vec![0.0; self.offsets[self.len()]];
+            let blocks = in_blocks(&self.offsets, &mut weights, BLOCK).into_par_iter();
+            blocks.enumerate().for_each(|(block, weights)| {
                 let (mut weights, mut gaps) = (weights.iter_mut(), Vec::new());
-                for first in lists.step_by(LANES) {
+                for first in (block * BLOCK..self.len()).take(BLOCK).step_by(LANES) {
                     let lists: [_; LANES] = std::array::from_fn(|lane| {
                         if first + lane < self.len() { self.distances(first + lane) } else { &[] }
                     });

@@ -24,7 +24,7 @@ use crate::batch::{Batch, concatenate, in_order};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Neighbours {
-    offsets: Vec<usize>,
+    pub(crate) offsets: Vec<usize>,
     indices: Vec<u32>,
     distances: Vec<f32>,
     /// How many points the indices choose from.
@@ -73,11 +73,6 @@ impl Neighbours {
         let shape = (self.len(), self.candidates);
         let columns = self.indices.par_iter().copied().with_min_len(1 << 16).collect();
         Ok(SparseMatrix::from_csr(shape, self.offsets.clone(), columns, values)?)
-    }
-
-    /// How many neighbours these lists hold.
-    pub(crate) fn entries(&self, lists: Range<usize>) -> usize {
-        self.offsets[lists.end] - self.offsets[lists.start]
     }
 
     /// Puts the lists of all batches in order. A point that is in none has no neighbours.
