@@ -39,8 +39,6 @@ mod spots;
 mod stmsgal;
 #[cfg(all(test, feature = "neural"))]
 mod testing;
-#[cfg(feature = "neural")]
-mod tiles;
 
 pub use denoised::Denoised;
 pub use diffusion::{Diffusion, FittedDiffusion};

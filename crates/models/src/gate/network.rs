@@ -13,8 +13,8 @@ use crate::neural::ops::{
     Activation, Aggregate, Attention, Product, Pruned, SparseProduct, TiedError,
 };
 use crate::neural::tape::{Decay, Tape, Value};
+use crate::neural::tiles::tiles;
 use crate::neural::train::{Model, Term};
-use crate::tiles::tiles;
 use crate::{Denoised, Encoding, Error, Result, Spots};
 
 /// Enough spots to make their halo cheap, and few enough to keep memory flat.

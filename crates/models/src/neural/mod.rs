@@ -15,6 +15,7 @@ pub(crate) mod matrix;
 pub(crate) mod ops;
 pub(crate) mod patches;
 pub(crate) mod tape;
+pub(crate) mod tiles;
 pub(crate) mod train;
 
 use std::sync::OnceLock;

@@ -3,7 +3,7 @@
 use histotope_core::{Graph, Labels, SparseMatrix, check};
 use ndarray::{Array2, Axis};
 
-use crate::tiles::tiles;
+use super::tiles::tiles;
 use crate::{Result, Spots};
 
 /// Large enough that most spots keep all their neighbours, and small enough to meet every domain.

@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 
 use super::{Batches, Training};
 use crate::neural::batch::Batch;
-use crate::tiles::tiles;
+use crate::neural::tiles::tiles;
 use crate::{Device, Result, Spots};
 
 /// The batch of a step depends on the seed and the step's number alone, so training can resume anywhere.
