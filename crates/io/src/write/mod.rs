@@ -85,7 +85,8 @@ pub fn write_h5ad(tissue: &Tissue, additions: &Additions, path: impl AsRef<Path>
 /// ```
 ///
 /// # Errors
-/// As [`write_h5ad`], and unless the tissue was read from one h5ad that has not changed since.
+/// As [`write_h5ad`], if `monitor` is cancelled, or unless the tissue was read from one h5ad that
+/// has not changed since.
 pub fn update_h5ad(tissue: &Tissue, additions: &Additions, monitor: &Monitor) -> Result<()> {
     let pinned: &Pinned = only_source(tissue).and_then(Source::pinned).ok_or_else(|| {
         Error::unsupported("updating an input other than one h5ad", "write a new file instead")

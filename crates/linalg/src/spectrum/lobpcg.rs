@@ -43,7 +43,9 @@ pub(super) fn refine(
     };
     basis.images[0].update(matrix, &basis.parts[0], &basis.parts[0], laplacian);
     let (mut residuals, mut converged, mut steps) = (Block::zeros(dim), false, 0);
-    while let Some((values, mixing)) = basis.best_mixing().filter(|_| steps < MAX_STEPS) {
+    while steps < MAX_STEPS
+        && let Some((values, mixing)) = basis.best_mixing()
+    {
         monitor.check()?;
         steps += 1;
         basis.mix(&mixing, &values, &mut residuals);

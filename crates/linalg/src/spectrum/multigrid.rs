@@ -1,4 +1,4 @@
-//! A rough inverse of a graph's Laplacian, by aggregation multigrid (Braess 1995).
+//! A rough inverse of a graph's Laplacian, by aggregation multigrid.
 //!
 //! Relaxation removes the errors that differ between neighbours. The smooth ones that it leaves
 //! are those of a coarser graph, whose nodes are small groups of this one's.
